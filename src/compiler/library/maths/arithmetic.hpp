@@ -4,16 +4,21 @@
 /// tables, and no conversions between double and 64-bit integers, which AVX2 lacks.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
 /// Whether the device fuses a multiply and an add. The JIT folds this to a constant.
-extern "C" bool ferry_has_fma();
+extern "C" [[gnu::const]] bool ferry_has_fma();
 
 #define FERRY_MATHS_INLINE [[gnu::always_inline]] inline
 
 namespace ferry::maths {
+
+/// Every struct here has this alignment, which makes it too large to pass in registers. The host's ABI would
+/// otherwise pack its fields into vectors or wide integers, and those outlive inlining.
+constexpr std::size_t unpacked = 32;
 
 template <class T>
 constexpr bool is_float = std::is_same_v<T, float>;
@@ -127,7 +132,7 @@ FERRY_MATHS_INLINE T polynomial(T x, T first, Rest... rest) {
 
 /// An integer, held both as a floating-point value and in two's complement.
 template <class T>
-struct integer {
+struct alignas(unpacked) integer {
   T value;
   bits<T> pattern;
 };
@@ -156,7 +161,7 @@ FERRY_MATHS_INLINE T scale(T x, bits<T> n) {
 
 /// The value mantissa * 2^exponent. The exponent is an integer.
 template <class T>
-struct decomposed {
+struct alignas(unpacked) decomposed {
   T mantissa;
   T exponent;
 };
@@ -181,7 +186,7 @@ FERRY_MATHS_INLINE decomposed<T> decompose(T x) {
 
 /// The unevaluated sum high + low, which has up to twice the precision of T.
 template <class T>
-struct twofold {
+struct alignas(unpacked) twofold {
   T high;
   T low;
 };

@@ -50,7 +50,7 @@ FERRY_MATHS_INLINE T exp2_series(T r) {
 
 /// An argument written as k * ln(2) + exact + correction.
 template <class T>
-struct exp_argument {
+struct alignas(unpacked) exp_argument {
   bits<T> k;
   T exact;
   T correction;

@@ -38,7 +38,7 @@ FERRY_MATHS_INLINE T add_octants(T octants, T s, T excess) {
 
 /// The angle s * (1 + excess). It is acos(|x|) if `complement` is set, and otherwise asin(|x|).
 template <class T>
-struct reduced_arc {
+struct alignas(unpacked) reduced_arc {
   bool complement;
   T s;
   T excess;
@@ -69,7 +69,7 @@ FERRY_MATHS_INLINE T acos(T x) {
 
 /// The angle octants * pi / 4 + atan(s), with |s| <= 1/2.
 template <class T>
-struct reduced_slope {
+struct alignas(unpacked) reduced_slope {
   T octants;
   T s;
 };

@@ -39,7 +39,7 @@ FERRY_MATHS_INLINE bool is_huge_angle(T x) {
 
 /// The sine and cosine of r, where an angle is quadrant * pi / 2 + r.
 template <class T>
-struct reduced_angle {
+struct alignas(unpacked) reduced_angle {
   bits<T> quadrant;
   T sine;
   T cosine;
