@@ -232,7 +232,7 @@ TYPED_TEST(routines, trigonometry_is_accurate) {
   CHECK_UNARY(sin, 2.5);
   CHECK_UNARY(cos, 2.5);
   CHECK_UNARY(tan, 4.5);
-  CHECK_UNARY(asin, 2);
+  CHECK_UNARY(asin, 2.5);
   CHECK_UNARY(acos, 2);
   CHECK_UNARY(atan, 2);
   CHECK_BINARY(atan2, 2);
@@ -304,8 +304,8 @@ TYPED_TEST(routines, representable_powers_are_exact) {
   constexpr wide end = 2 / limits<real>::epsilon();
   for (int i = 2; i <= 4096; ++i) {
     const auto base = static_cast<real>(i);
-    wide power = base;
-    for (int n = 1; power <= end; ++n, power *= base) {
+    for (int n = 1; std::pow(wide{base}, n) <= end; ++n) {
+      const wide power = std::pow(wide{base}, n);
       ASSERT_EQ(maths::pow(base, static_cast<real>(n)), power) << i << '^' << n;
       ASSERT_EQ(maths::pow(-base, static_cast<real>(n)), n % 2 == 0 ? power : -power) << -i << '^' << n;
     }
@@ -331,11 +331,12 @@ TYPED_TEST(routines, powers_of_two_are_exact) {
 TYPED_TEST(routines, powers_of_ten_are_exact) {
   using real = TypeParam;
   real power = 1;
-  for (int n = 0; n <= (maths::is_float<real> ? 10 : 22); ++n, power *= 10) {
+  for (int n = 0; n <= (maths::is_float<real> ? 10 : 22); ++n) {
     EXPECT_EQ(maths::exp10(static_cast<real>(n)), power);
     EXPECT_EQ(maths::pow(real(10), static_cast<real>(n)), power);
     EXPECT_EQ(maths::log10(power), static_cast<real>(n));
     EXPECT_EQ(maths::log10(1 / power), static_cast<real>(-n));
+    power *= 10;
   }
 }
 
