@@ -1,6 +1,7 @@
 /// The maths library of kernels, which is built as bitcode. The JIT replaces a call to libm's NAME with
 /// ferry_NAME, inlines it and widens it, so scalar and vector code give the same bits.
 
+#include "compiler/library/maths/complex.hpp"
 #include "compiler/library/maths/error_function.hpp"
 #include "compiler/library/maths/exact.hpp"
 #include "compiler/library/maths/exponential.hpp"

@@ -63,6 +63,10 @@ FERRY_MATHS_INLINE T unusual_pow(T x, T y, T usual) {
 
 template <class T>
 FERRY_MATHS_INLINE T pow(T x, T y) {
+  // These exponents are usually literals, and then the rest of the routine folds away.
+  if (y == 2) return x * x;
+  if (y == 3) return x * x * x;
+  if (y == T(0.5) && x > 0) return square_root(x);
   // At this bound, y is an even integer that takes every |x| but 1 to zero or infinity.
   const T bounded = clamp(y, first_whole<T> * 4096);
   const T usual = twofold_exp(multiply(twofold_log(magnitude(x)), bounded));

@@ -1,0 +1,63 @@
+// What the plugin embeds in an object file, and the runtime reads.
+#pragma once
+
+#include <ferry/detail/export.hpp>
+#include <ferry/shape.hpp>
+
+namespace ferry::detail {
+
+/// Bitcode, and the addresses of the host symbols that it names.
+struct embedded_module {
+  const char* bitcode;
+  std::uint64_t size;
+  const void* const* symbols;
+  std::uint64_t symbol_count;
+};
+
+/// The externally visible functions of one file. Function `k` is at `functions[k]` on the host.
+struct embedded_exports {
+  embedded_module module;
+  const void* const* functions;
+  std::uint64_t function_count;
+};
+
+enum class capture_kind : std::uint32_t {
+  closure,   ///< the callable itself, always capture 0
+  reference, ///< a pointer to an object of `size` bytes: a reference or `this`
+  array,     ///< a ferry::array of rank `count` with elements of `size` bytes
+  vector,    ///< two pointers, to the first element and past the last
+  span,      ///< a pointer and a length; just the pointer, where `count` gives the length
+  constant,  ///< a ferry::constant of `size` bytes
+};
+
+/// Something that a closure holds, at `offset` in the memory that capture `parent` refers to.
+struct capture {
+  const char* name;
+  capture_kind kind;
+  std::uint32_t parent;
+  std::uint64_t offset;
+  std::uint64_t size;
+  std::uint64_t count;
+  std::uint64_t lambda; ///< nonzero if it refers to a lambda, whose members no outside pointer can reach
+};
+
+/// One function of a kernel: `void(Closure&, const void* in, void* out, index_t z, index_t y, index_t x)`.
+struct stage {
+  embedded_module module;
+  std::uint64_t hash; ///< of the bitcode and the captures
+  const char* name;   ///< file:line of the callable
+  const capture* captures;
+  std::uint64_t capture_count;
+  void* variants; ///< the runtime's, null until the first launch
+};
+
+extern "C" {
+/// The plugin replaces each call by the address of the function's stage.
+stage* ferry_stage_needs_the_clang_plugin(void (*function)()) noexcept;
+
+// The plugin calls these when a file is loaded and unloaded.
+FERRY_API void ferry_register_exports(const embedded_exports* exports) noexcept;
+FERRY_API void ferry_unregister_exports(const embedded_exports* exports) noexcept;
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,87 @@
+// The untyped half of ferry::array, which lives in the runtime.
+#pragma once
+
+#include <ferry/detail/export.hpp>
+#include <ferry/shape.hpp>
+
+namespace ferry::detail {
+
+inline constexpr int max_rank = 4;
+
+/// A counted allocation.
+struct storage;
+
+struct allocation {
+  void* data;
+  storage* owner;
+};
+
+/// Elements in memory. Strides count elements, and the last axis has stride 1.
+struct layout {
+  void* data;
+  std::size_t element_size;
+  int rank;
+  const index_t* extents;
+  const index_t* strides;
+};
+
+/// Where the user's code made a call.
+struct call_site {
+  const char* file;
+  int line;
+};
+
+/// An index that knows where it was written.
+struct located_index {
+  template <integer Index>
+  constexpr located_index(Index index, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : value(static_cast<index_t>(index)), site{file, line} {}
+
+  index_t value;
+  call_site site;
+};
+
+FERRY_API allocation allocate(const index_t* extents, int rank, std::size_t element_size,
+                              std::size_t alignment, bool zeroed);
+FERRY_API void fill(const layout& to, const void* value);
+
+/// Copies in row-major order between layouts of one size, which may overlap.
+FERRY_API void copy(const layout& to, const layout& from);
+
+[[noreturn]] FERRY_API void throw_mismatch(const char* operation, const index_t* wanted, int wanted_rank,
+                                           const index_t* given, int given_rank);
+[[noreturn]] FERRY_API void throw_bad_range(const char* operation, call_site site, index_t first,
+                                            index_t last, index_t extent, int axis);
+[[noreturn]] FERRY_API void throw_usage(const char* message);
+
+// The compiler knows these by name.
+extern "C" {
+FERRY_API storage* ferry_retain(storage* owner) noexcept;
+FERRY_API void ferry_release(storage* owner) noexcept;
+[[noreturn]] FERRY_API void ferry_throw_bounds(const char* file, int line, index_t index, index_t extent,
+                                               int axis, const void* data);
+}
+
+/// Throws unless `0 <= index < extent`. `data` tells the runtime which captured array this is.
+[[gnu::always_inline]] inline void check_index(call_site site, index_t index, index_t extent, int axis,
+                                               const void* data) {
+  if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(extent)) [[unlikely]]
+    ferry_throw_bounds(site.file, site.line, index, extent, axis, data);
+}
+
+/// One count on a storage.
+class storage_ref {
+public:
+  storage_ref() = default;
+  explicit storage_ref(storage* counted) : owner_(counted) {}
+  [[gnu::always_inline]] storage_ref(const storage_ref& other) : owner_(ferry_retain(other.owner_)) {}
+  storage_ref& operator=(const storage_ref&) = delete;
+  [[gnu::always_inline]] ~storage_ref() { ferry_release(owner_); }
+
+  void swap(storage_ref& other) noexcept { std::swap(owner_, other.owner_); }
+
+private:
+  storage* owner_ = nullptr;
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,13 @@
+// All of Ferry's public interface.
+#pragma once
+
+#include <ferry/array.hpp>
+#include <ferry/constant.hpp>
+#include <ferry/device.hpp>
+#include <ferry/error.hpp>
+#include <ferry/for_each.hpp>
+#include <ferry/generate.hpp>
+#include <ferry/options.hpp>
+#include <ferry/reduce.hpp>
+#include <ferry/shape.hpp>
+#include <ferry/stats.hpp>

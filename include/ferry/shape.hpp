@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace ferry {
+
+/// The type of every index and size.
+using index_t = std::int64_t;
+
+namespace detail {
+/// Any integer type, or a wrapper of one such as `constant<int>`.
+template <class T>
+concept integer = requires(T value) {
+  static_cast<index_t>(value);
+  value % 2;
+};
+} // namespace detail
+
+/// Extents or a position, slowest axis first. Written as `n`, `{h, w}` or `{d, h, w}`.
+template <int Rank>
+struct shape {
+  index_t extents[Rank]{};
+
+  constexpr shape() = default;
+  template <detail::integer... Sizes>
+    requires(sizeof...(Sizes) == Rank)
+  constexpr shape(Sizes... sizes) : extents{static_cast<index_t>(sizes)...} {}
+
+  constexpr index_t operator[](int axis) const { return extents[axis]; }
+  constexpr index_t& operator[](int axis) { return extents[axis]; }
+  constexpr const index_t* begin() const { return extents; }
+  constexpr const index_t* end() const { return extents + Rank; }
+  constexpr bool operator==(const shape&) const = default;
+
+  /// The product of the extents.
+  constexpr index_t count() const {
+    index_t product = 1;
+    for (int axis = 0; axis < Rank; ++axis) product *= extents[axis];
+    return product;
+  }
+
+  /// For `auto [h, w] = a.shape()`.
+  template <std::size_t Axis>
+  constexpr index_t get() const {
+    return extents[Axis];
+  }
+};
+
+template <class... Sizes>
+shape(Sizes...) -> shape<sizeof...(Sizes)>;
+
+/// `a / b` rounded up, for `a >= 0` and `b > 0`.
+constexpr index_t ceil_div(index_t a, index_t b) { return a / b + (a % b != 0); }
+
+} // namespace ferry
+
+template <int Rank>
+struct std::tuple_size<ferry::shape<Rank>> : std::integral_constant<std::size_t, Rank> {};
+
+template <std::size_t Axis, int Rank>
+struct std::tuple_element<Axis, ferry::shape<Rank>> {
+  using type = ferry::index_t;
+};

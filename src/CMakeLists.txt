@@ -1,0 +1,38 @@
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+add_library(ferry_llvm_headers INTERFACE)
+target_include_directories(ferry_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_include_directories(ferry_llvm_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
+
+# The runtime and the CPU back end. Its threads outlive any dlclose, so it is never unloaded.
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp backends/cpu/*.cpp)
+add_library(ferry_runtime SHARED ${runtime_sources})
+set_target_properties(ferry_runtime PROPERTIES OUTPUT_NAME ferry EXPORT_NAME runtime)
+target_include_directories(ferry_runtime PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                                "$<INSTALL_INTERFACE:include>")
+target_compile_features(ferry_runtime PUBLIC cxx_std_20)
+target_compile_options(ferry_runtime PRIVATE -flto=thin)
+target_link_options(ferry_runtime PRIVATE -flto=thin LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
+
+# The plugin takes clang's and LLVM's symbols from the compiler that loads it.
+file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.cpp)
+add_library(ferry_plugin MODULE ${plugin_sources})
+set_target_properties(ferry_plugin PROPERTIES OUTPUT_NAME ferry-plugin EXPORT_NAME plugin)
+target_compile_definitions(ferry_plugin PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ferry_plugin PRIVATE ferry_llvm_headers)
+
+add_subdirectory(compiler)
+
+# What a program that launches kernels links to.
+add_library(ferry INTERFACE)
+target_link_libraries(ferry INTERFACE ferry_runtime)
+set(with_plugin "$<AND:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,22>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,23>>")
+target_compile_options(ferry INTERFACE "$<${with_plugin}:-DFERRY_PLUGIN>"
+                       "$<${with_plugin}:-fplugin=$<TARGET_FILE:$<TARGET_NAME:ferry_plugin>>>"
+                       "$<${with_plugin}:-fpass-plugin=$<TARGET_FILE:$<TARGET_NAME:ferry_plugin>>>")
+add_dependencies(ferry ferry_plugin ferry_compiler)
+add_library(Ferry::ferry ALIAS ferry)

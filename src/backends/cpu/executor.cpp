@@ -1,0 +1,123 @@
+#include "backends/cpu/executor.hpp"
+
+#include "runtime/counters.hpp"
+#include "runtime/item.hpp"
+#include "runtime/settings.hpp"
+#include "runtime/signal.hpp"
+
+#include <utility>
+
+namespace ferry::detail::cpu {
+namespace {
+
+template <class Body>
+bool run_as(host_item& item, Body body) {
+  return run_on_host(item, [](void* context) { (*static_cast<Body*>(context))(); }, &body);
+}
+
+} // namespace
+
+executor::executor(const command& launch, const variant& code, const bound_stage& stage)
+    : launch_(launch), variant_(code), compiled_(code.compiled),
+      program_(static_cast<const cpu_program&>(*code.loaded)), stage_(stage),
+      frames_(frame_header + compiled_.frame_size * cpu_frame_capacity) {
+  worker_.closure = stage.closure;
+  worker_.in = nullptr;
+  for (std::size_t axis = 0; axis < 3; ++axis) worker_.extents[axis] = launch.extents[axis];
+  worker_.frames = frames_.data();
+  worker_.limit = launch.signal.limit_address();
+  worker_.border_items = 0;
+  resume_number(-1) = 0;
+  if (compiled_.frame_size > 0) std::memset(&resume_number(0), 0, sizeof(std::int32_t) * compiled_.step);
+}
+
+executor::~executor() {
+  if (resumed_ > 0) totals.items_resumed.fetch_add(resumed_, std::memory_order_relaxed);
+  if (compiled_.scalar_border && worker_.border_items > 256 + launch_.count / 64)
+    variant_.borders_too_wide = true;
+}
+
+/// Slot -1 is the header's flag.
+std::int32_t& executor::resume_number(index_t slot) const {
+  auto* words = reinterpret_cast<std::int32_t*>(worker_.frames);
+  return slot < 0 ? words[0] : words[frame_header / sizeof *words + slot];
+}
+
+bool executor::map(index_t first, index_t last, std::byte* out) {
+  worker_.out = out;
+  worker_.out_origin = worker_.position = first;
+  return run(first, last);
+}
+
+bool executor::combine(const std::byte* in, std::byte* out, index_t pairs, index_t item) {
+  combining_ = true;
+  worker_.in = in;
+  worker_.out = out;
+  worker_.out_origin = 0;
+  worker_.position = item;
+  return run(0, pairs);
+}
+
+bool executor::run(index_t first, index_t last) {
+  if (compiled_.on_host) return run_whole_items(first, last);
+  while (first < last) {
+    if (!combining_) worker_.position = first;
+    if (worker_.position >= launch_.signal.limit()) return false;
+    first = program_.run(&worker_, first, last);
+    if (std::exchange(resume_number(-1), 0) != 0 && !finish_suspended()) return false;
+  }
+  return true;
+}
+
+bool executor::run_whole_items(index_t first, index_t last) {
+  host_item item{launch_, stage_, combining_ ? worker_.position : worker_.item};
+  index_t next = worker_.item = first;
+  if (item.number >= launch_.signal.limit()) return false;
+  const bool returned = run_as(item, [&] { next = program_.run(&worker_, first, last); });
+  if (compiled_.exits.empty()) return next == last;
+  const bool reported = !returned || report_exit(1, combining_ ? worker_.position : first);
+  resumed_ += static_cast<std::uint64_t>(returned ? next - first : worker_.item - first + 1);
+  return reported && next == last;
+}
+
+/// In the order of the serial loop, so that an item may wait for a lower one.
+bool executor::finish_suspended() {
+  bool going = true;
+  for (index_t slot = 0; slot < compiled_.step; ++slot) {
+    if (resume_number(slot) == 0) continue;
+    going = going && finish_item(slot);
+    resume_number(slot) = 0;
+  }
+  return going;
+}
+
+bool executor::finish_item(index_t slot) {
+  const index_t number = combining_ ? worker_.position : worker_.item + slot;
+  if (number >= launch_.signal.limit()) return false;
+  host_item item{launch_, stage_, number};
+  std::int32_t exit = 0;
+  const bool finished = run_as(item, [&] {
+    while ((exit = resume_number(slot)) < 0) program_.continuation(exit)(worker_.frames, slot);
+    if (exit > 0) program_.continuation(exit)(worker_.frames, slot);
+  });
+  resume_number(-1) = 0;
+  if (exit <= 0) return finished;
+  const bool reported = !finished || report_exit(exit, number);
+  ++resumed_;
+  return finished && reported;
+}
+
+/// Logs the first exit on this thread. Returns false if FERRY_STRICT makes the exit a failure.
+bool executor::report_exit(std::int32_t resume_number, index_t item) {
+  const settings& chosen = current_settings();
+  const bool logged = resumed_ == 0 && chosen.logs(topic::exits), strict = chosen.strict == strictness::all;
+  if (!logged && !strict) return true;
+  const exit_point& exit = compiled_.exits[static_cast<std::size_t>(resume_number - 1)];
+  const std::string text = exit.where + ": work item " + host_item{launch_, stage_, item}.position() +
+                           " exits to the host: " + exit.cause;
+  if (logged) log_line(text);
+  if (strict) launch_.signal.fail(item, std::make_exception_ptr(device_error(text + " (FERRY_STRICT=all)")));
+  return !strict;
+}
+
+} // namespace ferry::detail::cpu

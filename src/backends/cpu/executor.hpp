@@ -1,0 +1,41 @@
+#pragma once
+
+#include "backends/cpu/program.hpp"
+#include "backends/cpu/scratch.hpp"
+
+namespace ferry::detail::cpu {
+
+/// Runs one stage on one thread, and finishes the items that suspend.
+class executor {
+public:
+  executor(const command& launch, const variant& code, const bound_stage& stage);
+  executor(const executor&) = delete;
+  ~executor();
+
+  /// Runs the launch's items from `first` up to `last`; the result of `first` goes to `out`.
+  /// Returns false if the launch is stopping and some of them did not finish.
+  bool map(index_t first, index_t last, std::byte* out);
+
+  /// Combines `pairs` pairs of values. A failure counts as that of `item`.
+  bool combine(const std::byte* in, std::byte* out, index_t pairs, index_t item);
+
+private:
+  bool run(index_t first, index_t last);
+  bool run_whole_items(index_t first, index_t last);
+  bool finish_suspended();
+  bool finish_item(index_t slot);
+  bool report_exit(std::int32_t resume_number, index_t item);
+  std::int32_t& resume_number(index_t slot) const;
+
+  const command& launch_;
+  const variant& variant_;
+  const compile_result& compiled_;
+  const cpu_program& program_;
+  const bound_stage& stage_;
+  bool combining_ = false;
+  std::uint64_t resumed_ = 0;
+  cpu_worker worker_;
+  scratch<12 << 10> frames_;
+};
+
+} // namespace ferry::detail::cpu

@@ -1,0 +1,88 @@
+// The one function that the compiler library exports, and its types. No LLVM type crosses it.
+#pragma once
+
+#include "common/regions.hpp"
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace ferry::detail {
+
+enum class instruction_set { native, avx512, avx2, sse, neon };
+
+/// What is known of a launch before looking at its captures. Each combination is a variant of its own.
+struct launch_facts {
+  int rank = 1;
+  bool checked = true;
+  bool fast_math = false;
+  bool interruptible = false; ///< has a timeout or a stop token
+  bool small = true;          ///< every extent is below `small_limit`
+  bool roomy = true;          ///< large enough that its middle shows what an interior looks like
+  bool wide_borders = false;  ///< an earlier launch ran many items outside the interior
+
+  bool operator==(const launch_facts&) const = default;
+};
+
+/// An externally visible function of a loaded file.
+struct exported_function {
+  const embedded_module* module = nullptr;
+  std::uint64_t index = 0;
+};
+
+struct compile_request {
+  const stage* code = nullptr;
+  const void* closure = nullptr;
+  std::array<index_t, 3> extents{1, 1, 1}; ///< z, y, x
+  launch_facts facts;
+  std::size_t result_size = 0; ///< of each item's value, if the stage gives one
+  index_t result_bytes = 0;    ///< of the array that receives the values; 0 for a reduction's scratch space
+  index_t cache_bytes = 0;
+  instruction_set target = instruction_set::native;
+  bool simd = true;
+  bool optimize = true;
+  exported_function (*find_export)(const void* address) = nullptr;
+  const char* runtime_path = nullptr; ///< libferry, which compiled code links to
+  bool assembly = false;              ///< give assembly text in place of a shared object
+  bool keep_ir = false;
+};
+
+/// A place where an item may leave the compiled body.
+struct exit_point {
+  std::string where;
+  std::string cause;
+};
+
+struct compile_result {
+  std::string error;                ///< if not empty, nothing else is valid
+  std::string code;                 ///< a shared object
+  std::string continuation;         ///< bitcode for `compile_continuation`; empty if nothing suspends
+  std::vector<const void*> symbols; ///< what each undefined `ferry.host.K` stands for
+  memory_guards guards;
+  std::vector<exit_point> exits; ///< resume number K is `exits[K - 1]`
+
+  std::size_t frame_size = 0; ///< per item
+  int lanes = 1;              ///< of one vector
+  int step = 1;               ///< neighbouring items that run together
+  int rows = 1;               ///< rows that run together
+  bool on_host = false;       ///< nothing suspends, since the whole item is host code; `exits` may say why
+  bool scalar_border = false; ///< items outside the interior run one by one
+  bool bounded = false;       ///< `cycles` holds for all inputs
+  double cycles = 0;          ///< per item, roughly
+
+  std::vector<std::string> notes; ///< for FERRY_LOG=compile
+  std::string ir;                 ///< for FERRY_LOG=ir
+};
+
+struct compiler_interface {
+  void (*compile)(const compile_request& request, compile_result& result);
+
+  /// Most kernels never suspend, so their continuation is compiled when the first item does.
+  /// Reads only the request's target and switches.
+  void (*compile_continuation)(const compile_request& request, const std::string& bitcode,
+                               compile_result& result);
+};
+
+extern "C" FERRY_API const compiler_interface* ferry_compiler();
+
+} // namespace ferry::detail

@@ -1,0 +1,26 @@
+// Names in the IR that the plugin embeds and the compiler reads.
+#pragma once
+
+namespace ferry::embedded_ir {
+
+/// The entry function of a stage's module.
+inline constexpr const char* stage_function = "ferry.stage";
+
+/// `ferry.export.K` is the body of exported function K.
+inline constexpr const char* export_prefix = "ferry.export.";
+
+/// `ferry.host.K.NAME` stands for the host's symbol NAME, whose address is entry K of the module's table.
+inline constexpr const char* host_prefix = "ferry.host.";
+
+/// On a body: K of the host symbol that is the same function, so that calls through a pointer inline too.
+inline constexpr const char* address_attribute = "ferry-address";
+
+/// On `operator[]`, `front` or `back` of a standard container: "ACCESS FORM OFFSET NUMBER".
+/// ACCESS is `index` or `end`. FORM tells how to find the length from the members at OFFSET:
+///   fixed    NUMBER elements
+///   counted  a pointer, then the length
+///   range    two pointers, with elements of NUMBER bytes
+///   bits     two pairs of a pointer and a bit position
+inline constexpr const char* container_attribute = "ferry-container";
+
+} // namespace ferry::embedded_ir

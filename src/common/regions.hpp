@@ -1,0 +1,85 @@
+// The memory that a closure reaches at one launch, and what a variant may assume about it.
+#pragma once
+
+#include <ferry/detail/stage.hpp>
+
+#include <cstring>
+#include <vector>
+
+namespace ferry::detail {
+
+/// Below this, sizes, indices and byte offsets fit in 32-bit lanes with a bit to spare.
+inline constexpr index_t small_limit = index_t(1) << 30;
+
+inline bool is_small(index_t magnitude) { return magnitude >= 0 && magnitude < small_limit; }
+
+struct region {
+  const std::byte* begin;
+  index_t size;
+  index_t magnitude; ///< has every bit of the size, the extents and the strides
+
+  bool overlaps(const region& other) const {
+    return begin < other.begin + other.size && other.begin < begin + size;
+  }
+};
+
+template <class T>
+T read_as(const std::byte* address) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), address, sizeof value);
+  return value;
+}
+
+/// The memory that capture `index` refers to.
+inline region region_of(const capture* captures, std::uint32_t index, const void* closure) {
+  const capture& held = captures[index];
+  const auto unit = static_cast<index_t>(held.size);
+  if (index == 0) return {static_cast<const std::byte*>(closure), unit, unit};
+
+  const std::byte* parent = held.parent == 0 ? static_cast<const std::byte*>(closure)
+                                             : region_of(captures, held.parent, closure).begin;
+  const std::byte* at = parent + held.offset;
+  if (held.kind == capture_kind::constant) return {at, unit, unit};
+
+  const auto word = [&](std::uint64_t position) { return read_as<index_t>(at + 8 * position); };
+  region found{read_as<const std::byte*>(at), unit * static_cast<index_t>(held.count), 0};
+  if (held.kind == capture_kind::vector) {
+    found.size = word(1) - word(0);
+  } else if (held.kind == capture_kind::span && held.count == 0) {
+    found.size = word(1) * unit;
+  } else if (held.kind == capture_kind::array) {
+    std::uint64_t last = 0;
+    bool empty = false;
+    for (std::uint64_t axis = 1; axis <= held.count; ++axis) {
+      const index_t extent = word(axis), stride = word(axis + held.count);
+      last += static_cast<std::uint64_t>(extent - 1) * static_cast<std::uint64_t>(stride);
+      empty |= extent == 0;
+      found.magnitude |= extent | stride;
+    }
+    found.size = empty ? 0 : static_cast<index_t>(last + 1) * unit;
+  }
+  found.magnitude |= found.size;
+  return found;
+}
+
+/// What a variant assumed about its captures. It serves the launches for which exactly the same is true.
+struct memory_guards {
+  struct pair {
+    std::uint32_t first, second; ///< positions in `used`
+    bool overlap;
+  };
+  struct known_bytes {
+    std::uint32_t capture;
+    std::uint32_t offset, size;
+    std::uint64_t value;
+  };
+
+  std::vector<std::uint32_t> used; ///< the captures whose memory the kernel touches
+  std::vector<pair> pairs;
+  std::vector<known_bytes> constants;
+  bool small = false;         ///< every used region is below `small_limit`
+  bool may_stream = false;    ///< the kernel has an output that it never reads
+  bool exceeds_cache = false; ///< matters only with `may_stream`
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,104 @@
+// The compiler: a function from a stage and the facts of a launch to code and its metadata.
+#include "compiler/ir_tools.hpp"
+#include "compiler/passes/captures.hpp"
+#include "compiler/passes/checks.hpp"
+#include "compiler/passes/exits.hpp"
+#include "compiler/passes/handles.hpp"
+#include "compiler/passes/inline.hpp"
+#include "compiler/passes/link.hpp"
+#include "compiler/passes/loops.hpp"
+#include "compiler/passes/numbers.hpp"
+#include "compiler/passes/races.hpp"
+#include "compiler/passes/safepoints.hpp"
+#include "compiler/passes/scalars.hpp"
+#include "compiler/targets/cpu_code.hpp"
+#include "compiler/targets/cpu_driver.hpp"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace ferry::compiler {
+namespace {
+
+/// Moves the continuations, and all that they call, to `result.continuation`.
+void set_continuations_aside(kernel& k) {
+  const auto is_continuation = [](const Function& function) {
+    return function.getName().starts_with("ferry_resume_");
+  };
+  if (none_of(*k.module, is_continuation)) return;
+  k.passes.run(*k.module, "globaldce");
+  ValueToValueMapTy values;
+  const std::unique_ptr<Module> copy =
+      CloneModule(*k.module, values, [&](const GlobalValue* symbol) { return symbol != k.item; });
+  StripDebugInfo(*copy);
+  raw_string_ostream out(k.result.continuation);
+  WriteBitcodeToFile(*copy, out);
+  for (Function& function : *k.module)
+    if (is_continuation(function)) function.deleteBody();
+}
+
+void compile_stage(kernel& k) {
+  k.result.bounded = true;
+  link_stage(k);
+  insert_checks(k);
+  settle_numbers(k);
+  set_cpu_attributes(k);
+  inline_callees(k);
+  borrow_handles(k);
+  k.passes.run(*k.item, "loop(loop-rotate),simplifycfg");
+  reject_plain_races(k);
+  split_at_exits(k);
+
+  if (k.result.on_host) {
+    k.result.bounded = false;
+    k.passes.run(*k.module, "globaldce");
+    insert_host_polls(k);
+  } else {
+    k.passes.run(*k.item, "sroa,early-cse,simplifycfg");
+    split_short_vectors(k, *k.item);
+    bind_captures(k);
+    if (k.request.optimize) simplify_loops(k, *k.item);
+    split_short_vectors(k, *k.item);
+    insert_safepoints(k);
+    set_continuations_aside(k);
+  }
+
+  build_cpu_driver(k, make_versions(k));
+  emit_cpu_code(k);
+}
+
+void compile_continuation(kernel& k, const std::string& bitcode) {
+  k.module = read_module(k, bitcode);
+  k.passes.run(*k.module, "globaldce");
+  insert_host_polls(k);
+  if (k.request.optimize) k.passes.run(*k.module, "default<O2>");
+  emit_cpu_code(k);
+}
+
+/// The program's exception types never meet the compiler's.
+template <class Pipeline>
+void report_errors(const compile_request& request, compile_result& result, Pipeline pipeline) noexcept {
+  try {
+    kernel k(request, result);
+    pipeline(k);
+  } catch (const std::exception& problem) {
+    result.error = problem.what();
+  }
+}
+
+constexpr detail::compiler_interface interface{
+    [](const compile_request& request, compile_result& result) {
+      report_errors(request, result, compile_stage);
+    },
+    [](const compile_request& request, const std::string& bitcode, compile_result& result) {
+      report_errors(request, result, [&](kernel& k) { compile_continuation(k, bitcode); });
+    }};
+
+} // namespace
+} // namespace ferry::compiler
+
+const ferry::detail::compiler_interface* ferry::detail::ferry_compiler() { return &compiler::interface; }
+
+/// Stands in for the functions that CMakeLists.txt names.
+extern "C" int ferry_do_nothing() { return 0; }

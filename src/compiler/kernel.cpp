@@ -1,0 +1,37 @@
+#include "compiler/kernel.hpp"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+
+namespace ferry::compiler {
+
+kernel::kernel(const compile_request& asked, compile_result& answer)
+    : request(asked), result(answer), target(asked.target), passes(*target.machine) {
+  context.setDiscardValueNames(!asked.keep_ir);
+  // Without a handler, an error would end the process.
+  context.setDiagnosticHandlerCallBack(
+      [](const DiagnosticInfo* diagnostic, void* text) {
+        raw_string_ostream out(*static_cast<std::string*>(text));
+        DiagnosticPrinterRawOStream printer(out);
+        if (diagnostic->getSeverity() == DS_Error) diagnostic->print(printer);
+      },
+      &diagnosed_, /*RespectFilters=*/true);
+}
+
+void kernel::throw_if_diagnosed() const {
+  if (!diagnosed_.empty()) throw internal_error(diagnosed_);
+}
+
+std::string kernel::where(const Instruction& instruction) const {
+  const DebugLoc& location = instruction.getDebugLoc();
+  if (!location || location.getLine() == 0) return request.code->name;
+  return (location->getFilename() + ":" + Twine(location.getLine())).str();
+}
+
+void kernel::note(const Twine& text) {
+  std::string line = text.str();
+  if (!is_contained(result.notes, line)) result.notes.push_back(std::move(line));
+}
+
+} // namespace ferry::compiler

@@ -1,0 +1,80 @@
+// A stage on its way through the compiler.
+#pragma once
+
+#include "common/compiler_interface.hpp"
+#include "compiler/optimizer.hpp"
+#include "compiler/targets/cpu_target.hpp"
+
+#include <llvm/IR/Module.h>
+
+namespace ferry::compiler {
+
+using namespace llvm;
+using detail::compile_request;
+using detail::compile_result;
+
+/// The parameters of the function that runs one item, and of each version made from it.
+enum class parameter : unsigned {
+  frames,
+  slot, ///< the item's frame
+  closure,
+  in,
+  out,    ///< the results of the item's row
+  width,  ///< of the launch
+  count,  ///< in a masked version, how many lanes hold an item
+  anchor, ///< the x at which the interior was last computed
+  z,
+  y,
+  x,
+  first_invariant, ///< from here on, one for each of `kernel::invariants`
+};
+
+inline Argument* argument(const Function& item, parameter which) {
+  return item.getArg(static_cast<unsigned>(which));
+}
+
+/// A value that no item changes. It is loaded once, and passed to the item.
+struct invariant {
+  Value* base; ///< a global, the closure parameter, or the parameter of an earlier invariant
+  std::int64_t offset;
+  Type* type;
+  Constant* sample; ///< its value at the launch that asked for this variant
+};
+
+/// On a pointer parameter: every access through it lies less than `small_limit` bytes past it.
+inline constexpr const char* small_attribute = "ferry-small";
+
+/// On a pointer parameter: its memory is written and never read, and is too large for the cache.
+inline constexpr const char* stream_attribute = "ferry-stream";
+
+struct kernel {
+  kernel(const compile_request& asked, compile_result& answer);
+
+  const compile_request& request;
+  compile_result& result;
+  cpu_target target;
+  LLVMContext context;
+  std::unique_ptr<Module> module;
+  optimizer passes;
+  Function* item = nullptr;
+  std::vector<invariant> invariants;
+
+  /// "file:line" of the user's code that an instruction came from.
+  std::string where(const Instruction& instruction) const;
+
+  /// Adds a line to what FERRY_LOG=compile prints, unless it is there already.
+  void note(const Twine& text);
+
+  /// Throws the errors that LLVM has reported, such as for inline assembly that it cannot read.
+  void throw_if_diagnosed() const;
+
+private:
+  std::string diagnosed_;
+};
+
+/// A fault of Ferry's or LLVM's, not of the user's. It never leaves the compiler library.
+struct internal_error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+} // namespace ferry::compiler

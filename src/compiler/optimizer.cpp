@@ -1,0 +1,65 @@
+#include "compiler/optimizer.hpp"
+
+#include "compiler/kernel.hpp"
+
+#include <llvm/Passes/PassBuilder.h>
+
+namespace ferry::compiler {
+namespace {
+
+PipelineTuningOptions tuning() {
+  PipelineTuningOptions options;
+  options.SLPVectorization = true;
+  return options;
+}
+
+} // namespace
+
+struct optimizer::state {
+  explicit state(TargetMachine& machine) : builder(&machine, tuning()) {
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(call_graphs);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, call_graphs, modules);
+  }
+
+  /// Ferry's own passes change the IR without telling the analyses.
+  void forget() {
+    loops.clear();
+    functions.clear();
+    call_graphs.clear();
+    modules.clear();
+  }
+
+  template <class Unit>
+  void run(Unit& unit, AnalysisManager<Unit>& analyses, StringRef pipeline) {
+    PassManager<Unit> passes;
+    if (Error problem = builder.parsePassPipeline(passes, pipeline))
+      throw internal_error(toString(std::move(problem)));
+    forget();
+    passes.run(unit, analyses);
+    forget();
+  }
+
+  PassBuilder builder;
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager call_graphs;
+  ModuleAnalysisManager modules;
+};
+
+optimizer::optimizer(TargetMachine& machine) : state_(std::make_unique<state>(machine)) {}
+optimizer::~optimizer() = default;
+
+void optimizer::run(Function& function, StringRef pipeline) {
+  state_->run(function, state_->functions, pipeline);
+}
+void optimizer::run(Module& module, StringRef pipeline) { state_->run(module, state_->modules, pipeline); }
+
+FunctionAnalysisManager& optimizer::fresh_analyses() {
+  state_->forget();
+  return state_->functions;
+}
+
+} // namespace ferry::compiler

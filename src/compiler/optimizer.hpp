@@ -1,0 +1,30 @@
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+#include <memory>
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace ferry::compiler {
+
+/// Runs LLVM's passes, named as for `opt -passes=`.
+class optimizer {
+public:
+  explicit optimizer(llvm::TargetMachine& machine);
+  ~optimizer();
+
+  void run(llvm::Function& function, llvm::StringRef pipeline);
+  void run(llvm::Module& module, llvm::StringRef pipeline);
+
+  /// Analyses of the code as it is now. They last until the next call of any member.
+  llvm::FunctionAnalysisManager& fresh_analyses();
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+} // namespace ferry::compiler

@@ -1,0 +1,200 @@
+#include "compiler/passes/captures.hpp"
+
+#include "compiler/passes/capture_map.hpp"
+
+#include <llvm/IR/MDBuilder.h>
+
+namespace ferry::compiler {
+namespace {
+
+using detail::capture_kind;
+
+Constant* constant_from_bits(Type* type, std::uint64_t bits) {
+  LLVMContext& context = type->getContext();
+  if (type->isPointerTy())
+    return ConstantExpr::getIntToPtr(ConstantInt::get(Type::getInt64Ty(context), bits), type);
+  return ConstantExpr::getBitCast(
+      ConstantInt::get(context, APInt(64, bits).trunc(type->getPrimitiveSizeInBits())), type);
+}
+
+class binder {
+public:
+  explicit binder(kernel& k)
+      : k_(k), captures_(k.request.code->captures), map_(k), guards_(k.result.guards) {}
+
+  void run() {
+    record_guards();
+    add_alias_scopes();
+    pass_invariants();
+  }
+
+private:
+  struct usage {
+    bool read = false, written = false;
+  };
+
+  bool is_constant(const field_load& field) const {
+    return field.part_of >= 0 && captures_[field.part_of].kind == capture_kind::constant;
+  }
+
+  void record_guards() {
+    for (const memory_access& access : map_.accesses)
+      for (const int region : access.regions) {
+        used_[region].read |= access.reads;
+        used_[region].written |= access.writes;
+      }
+    for (const auto& [load, field] : map_.stable)
+      if (field.part_of >= 0 && !is_constant(field)) used_.try_emplace(field.part_of);
+
+    index_t magnitude = 0, bytes = k_.request.result_bytes;
+    guards_.may_stream = k_.request.result_bytes > 0;
+    for (const auto& [region, use] : used_) {
+      if (region < 0) continue;
+      const auto position = static_cast<std::uint32_t>(guards_.used.size());
+      for (const auto [earlier, other] : enumerate(guards_.used))
+        if (conflict(region, static_cast<int>(other)))
+          guards_.pairs.push_back(
+              {static_cast<std::uint32_t>(earlier), position, map_.overlap(region, static_cast<int>(other))});
+      guards_.used.push_back(region);
+      magnitude |= map_.region(region).magnitude;
+      bytes += map_.region(region).size;
+      guards_.may_stream |= only_written(region);
+    }
+    guards_.small = detail::is_small(magnitude);
+    guards_.exceeds_cache = bytes > k_.request.cache_bytes;
+  }
+
+  /// Whether it matters if the two overlap.
+  bool conflict(int first, int second) const {
+    const usage &a = used_.at(first), &b = used_.at(second);
+    return (a.written && (b.read || b.written)) || (b.written && a.read);
+  }
+
+  bool only_written(int region) const {
+    return used_.at(region).written && none_of(used_, [&](const auto& other) {
+             return other.second.read && other.first != unknown_memory && map_.overlap(region, other.first);
+           });
+  }
+
+  void add_alias_scopes() {
+    MDBuilder metadata(k_.context);
+    MDNode* domain = metadata.createAnonymousAliasScopeDomain();
+    std::map<int, MDNode*> scopes;
+    for (const auto& [region, use] : used_) scopes[region] = metadata.createAnonymousAliasScope(domain);
+    for (const memory_access& access : map_.accesses) {
+      if (isa<MemIntrinsic>(access.instruction) || is_contained(access.regions, unknown_memory)) continue;
+      SmallVector<Metadata*> own, apart;
+      for (const auto& [other, scope] : scopes) {
+        if (is_contained(access.regions, other))
+          own.push_back(scope);
+        else if (all_of(access.regions,
+                        [&](int region) { return conflict(region, other) && !map_.overlap(region, other); }))
+          apart.push_back(scope);
+      }
+      access.instruction->setMetadata(LLVMContext::MD_alias_scope, MDNode::get(k_.context, own));
+      access.instruction->setMetadata(LLVMContext::MD_noalias, MDNode::get(k_.context, apart));
+    }
+  }
+
+  std::uint64_t sample_bits(const LoadInst& load, const field_load& field) const {
+    const void* holder = field.holder >= 0 ? map_.region(field.holder).begin
+                                           : k_.result.symbols[host_slot(*field.base).value_or(0)];
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, static_cast<const std::byte*>(holder) + field.offset, size_of(load));
+    return bits;
+  }
+
+  static std::uint32_t size_of(const LoadInst& load) {
+    return static_cast<std::uint32_t>(load.getDataLayout().getTypeStoreSize(load.getType()));
+  }
+
+  void describe(Argument& parameter, const field_load& field) const {
+    const auto mark = [&](const char* name) { parameter.addAttr(Attribute::get(k_.context, name)); };
+    if (field.pointee >= 0) {
+      // A reference may lead past its object, to a derived class.
+      if (guards_.small && captures_[field.pointee].kind != capture_kind::reference) mark(small_attribute);
+      if (guards_.exceeds_cache && only_written(field.pointee)) mark(stream_attribute);
+    } else if (field.part_of >= 0 && parameter.getType()->isIntegerTy(64)) {
+      const detail::capture& held = captures_[field.part_of];
+      const bool is_length = (held.kind == capture_kind::array || held.kind == capture_kind::span) &&
+                             static_cast<std::uint64_t>(field.offset) > held.offset;
+      if (is_length && guards_.small)
+        parameter.addAttr(Attribute::get(k_.context, Attribute::Range,
+                                         ConstantRange(APInt(64, 0), APInt(64, detail::small_limit))));
+    }
+  }
+
+  /// Gives the item a parameter for each distinct stable load.
+  void pass_invariants() {
+    Function* old = k_.item;
+    SmallVector<Type*> types(old->getFunctionType()->params());
+    std::map<std::tuple<const Value*, int, std::int64_t, Type*>, unsigned> positions;
+    SmallVector<std::pair<LoadInst*, unsigned>> passed;
+    SmallVector<std::pair<LoadInst*, Constant*>> compiled_in;
+    for (const auto& [load, field] : map_.stable) {
+      if (is_constant(field)) {
+        const std::uint64_t bits = sample_bits(*load, field);
+        guards_.constants.push_back({static_cast<std::uint32_t>(field.holder),
+                                     static_cast<std::uint32_t>(field.offset), size_of(*load), bits});
+        compiled_in.emplace_back(load, constant_from_bits(load->getType(), bits));
+        continue;
+      }
+      const auto [entry, added] = positions.try_emplace(
+          {field.holder < 0 ? field.base : nullptr, field.holder, field.offset, load->getType()},
+          types.size());
+      if (added) types.push_back(load->getType());
+      passed.emplace_back(load, entry->second);
+    }
+
+    Function* item = Function::Create(FunctionType::get(old->getReturnType(), types, false),
+                                      old->getLinkage(), "", *k_.module);
+    item->takeName(old);
+    item->setAttributes(old->getAttributes());
+    DenseMap<const Value*, Value*> bases{
+        {argument(*old, parameter::closure), argument(*item, parameter::closure)}};
+    for (const auto& [load, position] : passed) {
+      const field_load& field = map_.stable[load];
+      bases[load] = item->getArg(position);
+      if (position != old->arg_size() + k_.invariants.size()) continue;
+      k_.invariants.push_back({field.holder < 0 ? field.base : bases[field.base], field.offset,
+                               load->getType(),
+                               constant_from_bits(load->getType(), sample_bits(*load, field))});
+      describe(*item->getArg(position), field);
+    }
+    if (guards_.exceeds_cache && k_.request.result_bytes > 0)
+      argument(*item, parameter::out)->addAttr(Attribute::get(k_.context, stream_attribute));
+
+    k_.passes.fresh_analyses();
+    item->splice(item->begin(), old);
+    for (auto [from, to] : zip(old->args(), item->args())) from.replaceAllUsesWith(&to);
+    for (const auto& [load, position] : passed) replace_and_erase(*load, item->getArg(position));
+    for (const auto& [load, value] : compiled_in) replace_and_erase(*load, value);
+    old->eraseFromParent();
+    k_.item = item;
+  }
+
+  kernel& k_;
+  const detail::capture* captures_;
+  capture_map map_;
+  detail::memory_guards& guards_;
+  std::map<int, usage> used_;
+};
+
+} // namespace
+
+void bind_captures(kernel& k) { binder(k).run(); }
+
+SmallVector<Value*> load_invariants(const kernel& k, IRBuilderBase& build, Value* closure) {
+  constexpr auto first = static_cast<unsigned>(parameter::first_invariant);
+  SmallVector<Value*> values;
+  for (const invariant& wanted : k.invariants) {
+    Value* base = wanted.base;
+    if (const auto* passed = dyn_cast<Argument>(base))
+      base = passed->getArgNo() < first ? closure : values[passed->getArgNo() - first];
+    values.push_back(build.CreateAlignedLoad(
+        wanted.type, build.CreatePtrAdd(base, build.getInt64(wanted.offset)), Align(1)));
+  }
+  return values;
+}
+
+} // namespace ferry::compiler

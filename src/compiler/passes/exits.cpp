@@ -1,0 +1,122 @@
+#include "compiler/passes/exits.hpp"
+
+#include "compiler/ir_tools.hpp"
+#include "compiler/passes/suspend.hpp"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Demangle/Demangle.h>
+
+namespace ferry::compiler {
+namespace {
+
+bool intrinsic_needs_host(const IntrinsicInst& call) {
+  if (call.isAssumeLikeIntrinsic() || isa<MemIntrinsic>(call) || call.getIntrinsicID() == Intrinsic::prefetch)
+    return false;
+  return call.mayHaveSideEffects() || call.getIntrinsicID() == Intrinsic::eh_typeid_for;
+}
+
+std::string cause_of(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (!call) return isa<AllocaInst>(instruction) ? "an array of variable size" : "exception handling";
+  if (call->isInlineAsm()) return "inline assembly";
+  const Function* callee = call->getCalledFunction();
+  if (!callee) return "a call through a pointer";
+  const StringRef name = host_name(*callee);
+  if (name == "ferry_fail_race") return "a race";
+  if (name.starts_with("ferry_fail_") || name == "ferry_throw_bounds") return "a failed check";
+  if (name == "ferry_retain" || name == "ferry_release") return "an array handle that outlives its capture";
+  if (name == "__cxa_allocate_exception" || name == "__cxa_throw") return "a throw";
+  if (name.starts_with("ferry.thread_local")) return "a thread_local variable";
+  const std::string readable = demangle(name);
+  return (callee->hasFnAttribute(recursive_attribute) ? "a recursive call to " : "a call to ") +
+         readable.substr(0, readable.find('(', 1));
+}
+
+/// Names the first host instruction from `start` on. A call with a body is a cause only for want of a better.
+detail::exit_point describe_exit(const kernel& k, const BasicBlock& start) {
+  const Instruction* cause = nullptr;
+  for (const BasicBlock* block : depth_first(&start))
+    for (const Instruction& instruction : *block) {
+      if (!needs_host(instruction)) continue;
+      const auto* call = dyn_cast<CallBase>(&instruction);
+      if (!call || !call->getCalledFunction() || call->getCalledFunction()->isDeclaration())
+        return {k.where(instruction), cause_of(instruction)};
+      if (!cause) cause = &instruction;
+    }
+  return {k.where(*cause), cause_of(*cause)};
+}
+
+/// An atomic or volatile read in a loop, through which the item may wait for another one.
+const Instruction* find_spin(Function& item, const block_set& hot) {
+  for (auto component = scc_begin(&item); !component.isAtEnd(); ++component) {
+    if (!component.hasCycle()) continue;
+    for (const BasicBlock* block : *component)
+      for (const Instruction& read : *block) {
+        if (!hot.contains(block) || !(read.isAtomic() || read.isVolatile()) || read.use_empty()) continue;
+        if (any_of(dependents({&read}), [&](const Value* user) {
+              const auto* branch = cast<Instruction>(user);
+              return branch->isTerminator() && is_contained(*component, branch->getParent()) &&
+                     all_of(successors(branch), [&](const BasicBlock* next) { return !is_dead_end(*next); });
+            }))
+          return &read;
+      }
+  }
+  return nullptr;
+}
+
+} // namespace
+
+bool needs_host(const Instruction& instruction) {
+  if (const auto* memory = dyn_cast<AllocaInst>(&instruction)) return !memory->isStaticAlloca();
+  if (const auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction)) return intrinsic_needs_host(*intrinsic);
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (!call) return isa<CallBase, LandingPadInst, ResumeInst, VAArgInst>(instruction);
+  const Function* callee = call->getCalledFunction();
+  if (!callee) return true;
+  if (callee->hasFnAttribute(per_lane_attribute)) return false;
+  // A pure function that returns a pointer may give the thread's own, as `errno` does.
+  return !callee->isDeclaration() || call->mayHaveSideEffects() || call->getType()->isPointerTy();
+}
+
+void split_at_exits(kernel& k) {
+  Function& item = *k.item;
+  const auto has_host_code = [](const BasicBlock& block) { return any_of(block, needs_host); };
+  const block_set leading = blocks_that_may_reach(item, has_host_code);
+  const block_set doomed = blocks_bound_for(
+      item, [&](const BasicBlock& block) { return has_host_code(block) || is_dead_end(block); });
+  const auto on_host = [&](const BasicBlock& block) {
+    return doomed.contains(&block) && leading.contains(&block);
+  };
+  const block_set hot = reachable_blocks(item.getEntryBlock(), on_host);
+
+  if (hot.empty()) {
+    const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, item.getEntryBlock()));
+    k.note("not vectorized: every item exits, at " + exit.where + ": " + exit.cause);
+    k.result.on_host = true;
+    return;
+  }
+  if (const Instruction* spin = find_spin(item, hot)) {
+    k.note("not vectorized: the loop at " + k.where(*spin) +
+           " reads an atomic or volatile value, and may wait for another item");
+    k.result.on_host = true;
+    return;
+  }
+
+  const block_set completing = blocks_that_may_reach(item, returns);
+  SmallVector<suspend_point> points;
+  for (BasicBlock& from : item) {
+    if (!hot.contains(&from)) continue;
+    for (BasicBlock* to : SmallSetVector<BasicBlock*, 4>(succ_begin(&from), succ_end(&from))) {
+      if (hot.contains(to)) continue;
+      const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, *to));
+      points.push_back({&from, to, static_cast<std::int32_t>(k.result.exits.size())});
+      if (exit.cause != "a failed check") k.note("exit at " + exit.where + ": " + exit.cause);
+      if (completing.contains(to)) k.result.bounded = false;
+    }
+  }
+  if (!points.empty()) suspend_at(k, points, "ferry_resume_exit");
+}
+
+} // namespace ferry::compiler

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+
+namespace ferry::compiler {
+
+/// Whether only scalar host code can run the instruction: exception handling, or a call that may have
+/// effects.
+bool needs_host(const Instruction& instruction);
+
+/// Makes the item suspend at the start of each region that leads to host code, so that what is left holds no
+/// exception handling and no unknown call. The continuation is `ferry_resume_exit`.
+/// Sets `result.on_host` instead if every item would exit at once, or if items may wait for each other.
+void split_at_exits(kernel& k);
+
+} // namespace ferry::compiler

@@ -1,0 +1,138 @@
+#include "compiler/passes/inline.hpp"
+
+#include "common/embedded_ir.hpp"
+#include "compiler/passes/checks.hpp"
+#include "compiler/passes/exits.hpp"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/Analysis/InlineCost.h>
+
+namespace ferry::compiler {
+namespace {
+
+constexpr unsigned max_item_size = 30000; ///< instructions
+constexpr unsigned max_inlined_calls = 50000;
+
+/// Even cold calls of such functions are inlined: a destructor or an accessor would pin its object in memory.
+constexpr unsigned tiny_size = 12;
+
+class inliner {
+public:
+  explicit inliner(kernel& k) : k_(k) {
+    for (Function& function : *k.module)
+      if (function.hasFnAttribute(embedded_ir::address_attribute))
+        bodies_[function.getFnAttributeAsParsedInteger(embedded_ir::address_attribute)] = &function;
+  }
+
+  void run() {
+    for (Function& function : *k_.module) {
+      call_bodies(function);
+      if (!function.isDeclaration()) function.setLinkage(GlobalValue::ExternalLinkage); // a root of the graph
+      locate_checks(k_, function, false);
+    }
+    CallGraph graph(*k_.module);
+    for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component)
+      if (component.hasCycle())
+        for (const CallGraphNode* node : *component)
+          if (node->getFunction()) node->getFunction()->addFnAttr(recursive_attribute);
+
+    // Simplifying can show where an indirect call goes, and that an exit is never reached.
+    inline_reachable();
+    do k_.passes.run(*k_.item, "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg");
+    while (inline_reachable());
+
+    for (Function& function : *k_.module) {
+      locate_checks(k_, function, true);
+      if (!function.isDeclaration() && &function != k_.item)
+        function.setLinkage(GlobalValue::InternalLinkage);
+    }
+  }
+
+private:
+  /// Sends calls of a host symbol to its body, where there is one.
+  void call_bodies(Function& caller) {
+    for (CallBase* call : all_of_type<CallBase>(caller))
+      if (const std::optional<unsigned> slot = host_slot(*call->getCalledOperand()))
+        if (Function* body = bodies_.lookup(*slot);
+            body && body->getFunctionType() == call->getFunctionType())
+          call->setCalledFunction(body);
+  }
+
+  /// The callee, ready to be inlined, or null.
+  Function* inlinable(const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    Function* callee = call ? call->getCalledFunction() : nullptr;
+    if (!callee || callee->isDeclaration()) return nullptr;
+    const auto [entry, added] = viable_.try_emplace(callee);
+    if (added) {
+      entry->second = !callee->hasFnAttribute(recursive_attribute) &&
+                      !callee->hasFnAttribute(per_lane_attribute) && isInlineViable(*callee).isSuccess();
+      // Frames keep private memory whole, and need no lifetimes.
+      for (IntrinsicInst* marker : all_of_type<IntrinsicInst>(*callee))
+        if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();
+      if (entry->second) k_.passes.run(*callee, "mem2reg");
+    }
+    return entry->second ? callee : nullptr;
+  }
+
+  bool inline_reachable() {
+    bool any = false;
+    while (inline_level()) any = true;
+    return any;
+  }
+
+  bool inline_level() {
+    Function& item = *k_.item;
+    call_bodies(item);
+    const SmallPtrSet<const Instruction*, 32> hot = hot_instructions();
+    unsigned size = item.getInstructionCount();
+    SmallVector<CallBase*> chosen;
+    for (CallBase* call : all_of_type<CallBase>(item)) {
+      const Function* callee = inlinable(*call);
+      if (!callee || callee->doesNotReturn()) continue;
+      const unsigned growth = callee->getInstructionCount();
+      if ((!hot.contains(call) && growth > tiny_size) || size + growth > max_item_size ||
+          inlined_ == max_inlined_calls)
+        continue;
+      chosen.push_back(call);
+      size += growth;
+      ++inlined_;
+    }
+    for (CallBase* call : reverse(chosen)) inline_call(*call);
+    locate_checks(k_, item, false);
+    return !chosen.empty();
+  }
+
+  /// The calls that an item can reach before any host code, on a path that does not have to fail.
+  SmallPtrSet<const Instruction*, 32> hot_instructions() {
+    const block_set cold = blocks_bound_for(
+        *k_.item, [](const BasicBlock& block) { return block.isEHPad() || is_dead_end(block); });
+    SmallPtrSet<const Instruction*, 32> hot;
+    reachable_blocks(k_.item->getEntryBlock(), [&](const BasicBlock& block) {
+      return cold.contains(&block) || any_of(block, [&](const Instruction& instruction) {
+               if (!inlinable(instruction)) return needs_host(instruction) && !may_vanish(instruction);
+               hot.insert(&instruction);
+               return false;
+             });
+    });
+    return hot;
+  }
+
+  /// Calls that later passes remove, or give a known callee.
+  static bool may_vanish(const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    return call && (call->isIndirectCall() || calls(*call, "ferry_retain") || calls(*call, "ferry_release"));
+  }
+
+  kernel& k_;
+  DenseMap<unsigned, Function*> bodies_;
+  DenseMap<const Function*, bool> viable_;
+  unsigned inlined_ = 0;
+};
+
+} // namespace
+
+void inline_callees(kernel& k) { inliner(k).run(); }
+
+} // namespace ferry::compiler

@@ -1,0 +1,141 @@
+#include "compiler/passes/link.hpp"
+
+#include "common/embedded_ir.hpp"
+#include "compiler/ir_tools.hpp"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Linker/Linker.h>
+
+#include <map>
+
+namespace ferry::compiler {
+namespace {
+
+std::unique_ptr<Module> checked(kernel& k, Expected<std::unique_ptr<Module>> module) {
+  if (!module) throw internal_error("bad bitcode: " + toString(module.takeError()));
+  (*module)->setTargetTriple(k.target.machine->getTargetTriple());
+  (*module)->setDataLayout(k.target.machine->createDataLayout());
+  return std::move(*module);
+}
+
+std::unique_ptr<Module> open_module(kernel& k, StringRef bitcode) {
+  return checked(k, getLazyBitcodeModule(MemoryBufferRef(bitcode, "ferry"), k.context));
+}
+
+class stage_linker {
+public:
+  explicit stage_linker(kernel& k) : k_(k) {}
+
+  void run() {
+    const detail::embedded_module& code = k_.request.code->module;
+    k_.module = read_module(k_, {code.bitcode, code.size});
+    renumber(*k_.module, code);
+    while (link_callees()) {
+    }
+  }
+
+private:
+  unsigned slot_of(const void* address) {
+    const auto [entry, added] = slots_.try_emplace(address, k_.result.symbols.size());
+    if (added) k_.result.symbols.push_back(address);
+    return entry->second;
+  }
+
+  /// Replaces a module's own symbol numbers by the kernel's, so that one address has one name.
+  void renumber(Module& module, const detail::embedded_module& code) {
+    SmallVector<std::pair<GlobalValue*, std::string>> renamed;
+    for (GlobalValue& symbol : module.global_values())
+      if (const std::optional<unsigned> own = host_slot(symbol)) {
+        renamed.emplace_back(
+            &symbol,
+            (embedded_ir::host_prefix + Twine(slot_of(code.symbols[*own])) + "." + host_name(symbol)).str());
+        symbol.setName("");
+      }
+    for (const auto& [symbol, name] : renamed) symbol->setName(name);
+    for (Function& body : module)
+      if (body.hasFnAttribute(embedded_ir::address_attribute))
+        mark_body(body,
+                  slot_of(code.symbols[body.getFnAttributeAsParsedInteger(embedded_ir::address_attribute)]));
+  }
+
+  static void mark_body(Function& body, unsigned slot) {
+    body.addFnAttr(embedded_ir::address_attribute, std::to_string(slot));
+  }
+
+  /// Links one level of callees from other files. Returns whether there were any.
+  bool link_callees() {
+    for (const Function& body : *k_.module)
+      if (body.hasFnAttribute(embedded_ir::address_attribute))
+        visited_.insert(body.getFnAttributeAsParsedInteger(embedded_ir::address_attribute));
+
+    MapVector<const detail::embedded_module*, SmallVector<std::pair<unsigned, std::uint64_t>>> wanted;
+    for (const Function& callee : *k_.module) {
+      const std::optional<unsigned> slot = host_slot(callee);
+      if (!slot || callee.doesNotReturn() || !visited_.insert(*slot).second) continue;
+      const detail::exported_function found = k_.request.find_export(k_.result.symbols[*slot]);
+      if (found.module) wanted[found.module].emplace_back(*slot, found.index);
+    }
+    for (const auto& [code, functions] : wanted) {
+      std::unique_ptr<Module> source = open_module(k_, {code->bitcode, code->size});
+      renumber(*source, *code);
+      for (Function& body : *source)
+        if (!body.isDeclaration()) body.setLinkage(GlobalValue::InternalLinkage);
+      for (const auto [slot, index] : functions) {
+        Function& body = *source->getFunction(embedded_ir::export_prefix + std::to_string(index));
+        body.setName("ferry.body." + Twine(slot));
+        body.setLinkage(GlobalValue::ExternalLinkage);
+        mark_body(body, slot);
+        k_.module->getOrInsertFunction(body.getName(), body.getFunctionType());
+      }
+      link_needed(k_, std::move(source));
+    }
+    return !wanted.empty();
+  }
+
+  kernel& k_;
+  std::map<const void*, unsigned> slots_;
+  DenseSet<unsigned> visited_;
+};
+
+Function* wrap_stage(kernel& k) {
+  IRBuilder<> build(k.context);
+  SmallVector<Type*> types(static_cast<unsigned>(parameter::first_invariant), build.getInt64Ty());
+  for (const parameter pointer : {parameter::frames, parameter::closure, parameter::in, parameter::out})
+    types[static_cast<unsigned>(pointer)] = build.getPtrTy();
+  Function* item = Function::Create(FunctionType::get(build.getVoidTy(), types, false),
+                                    GlobalValue::ExternalLinkage, "item", *k.module);
+  const std::uint64_t limit = k.request.facts.small ? detail::small_limit : std::uint64_t(1) << 62;
+  for (const parameter index : {parameter::anchor, parameter::z, parameter::y, parameter::x})
+    argument(*item, index)
+        ->addAttr(Attribute::get(k.context, Attribute::Range, ConstantRange(APInt(64, 0), APInt(64, limit))));
+
+  SmallVector<Value*> arguments;
+  for (const parameter passed :
+       {parameter::closure, parameter::in, parameter::out, parameter::z, parameter::y, parameter::x})
+    arguments.push_back(argument(*item, passed));
+  build.SetInsertPoint(BasicBlock::Create(k.context, "", item));
+  build.CreateCall(k.module->getFunction(embedded_ir::stage_function), arguments);
+  build.CreateRetVoid();
+  return item;
+}
+
+} // namespace
+
+std::unique_ptr<Module> read_module(kernel& k, StringRef bitcode) {
+  return checked(k, parseBitcodeFile(MemoryBufferRef(bitcode, "ferry"), k.context));
+}
+
+std::unique_ptr<Module> open_library(kernel& k, library which) {
+  return open_module(k, StringRef(bitcode_of(which)));
+}
+
+void link_needed(kernel& k, std::unique_ptr<Module> source) {
+  if (Linker::linkModules(*k.module, std::move(source), Linker::LinkOnlyNeeded)) k.throw_if_diagnosed();
+}
+
+void link_stage(kernel& k) {
+  stage_linker(k).run();
+  k.item = wrap_stage(k);
+}
+
+} // namespace ferry::compiler

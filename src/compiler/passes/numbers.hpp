@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+
+namespace ferry::compiler {
+
+/// Makes arithmetic mean the same in scalar, vector and folded code: drops the build's fast-math flags,
+/// decides whether `a * b + c` fuses, and sends <cmath> to Ferry's own routines. Runs before anything can
+/// fold.
+void settle_numbers(kernel& k);
+
+} // namespace ferry::compiler

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+
+namespace ferry::compiler {
+
+/// `i1 (i64 work)`: whether the items in flight must suspend. The same in all lanes. `work` is about the
+/// number of instructions since the last call; the target looks at the launch's signal once enough have added
+/// up.
+inline constexpr const char* safepoint_function = "ferry.safepoint";
+
+/// Makes loops with no small bound suspend when their launch is stopping, or when a neighbouring item has
+/// exited and must be finished first. The continuation is `ferry_resume_safepoint`.
+/// Runs after unrolling, and before the item is copied into versions, which all share that continuation.
+void insert_safepoints(kernel& k);
+
+/// Makes all scalar host code in the module, which cannot suspend, ask the runtime whether to stop.
+void insert_host_polls(kernel& k);
+
+} // namespace ferry::compiler

@@ -1,0 +1,255 @@
+#include "compiler/passes/suspend.hpp"
+
+#include "common/cpu_abi.hpp"
+#include "compiler/passes/private_memory.hpp"
+
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
+namespace ferry::compiler {
+namespace {
+
+constexpr std::uint64_t resume_number_size = sizeof(std::int32_t);
+
+/// The address of `size` bytes at `offset` in the frame of the item that `build` is emitting.
+Value* frame_field(IRBuilderBase& build, std::uint64_t offset, std::uint64_t size) {
+  const Function& function = *build.GetInsertBlock()->getParent();
+  Value* column = build.CreateConstGEP1_64(build.getInt8Ty(), argument(function, parameter::frames),
+                                           detail::frame_header + offset * detail::cpu_frame_capacity);
+  return build.CreatePtrAdd(column,
+                            build.CreateMul(argument(function, parameter::slot), build.getInt64(size)));
+}
+
+/// Puts an empty block on the edge, or on all edges, from `from` to `to`.
+BasicBlock* split_edges(BasicBlock& from, BasicBlock& to) {
+  BasicBlock* between = BasicBlock::Create(from.getContext(), "suspend", from.getParent());
+  BranchInst::Create(&to, between);
+  from.getTerminator()->replaceSuccessorWith(&to, between);
+  for (PHINode& phi : to.phis()) {
+    Value* incoming = phi.getIncomingValueForBlock(&from);
+    phi.removeIncomingValueIf([&](unsigned k) { return phi.getIncomingBlock(k) == &from; }, false);
+    phi.addIncoming(incoming, between);
+  }
+  return between;
+}
+
+class splitter {
+public:
+  splitter(kernel& k, ArrayRef<suspend_point> points)
+      : k_(k), item_(*k.item), layout_(item_.getDataLayout()) {
+    for (const suspend_point& point : points)
+      stubs_[split_edges(*point.from, *point.to)].number = point.resume_number;
+    k.result.frame_size = std::max(k.result.frame_size, resume_number_size);
+  }
+
+  Function* run(StringRef name) {
+    for (Argument& parameter : drop_begin(item_.args(), static_cast<unsigned>(parameter::closure)))
+      find_liveness(parameter, item_.getEntryBlock());
+    for (Instruction& instruction : instructions(item_)) find_liveness(instruction, *instruction.getParent());
+    start_continuation(name);
+    cut_item();
+    place_private_memory();
+    values_offset_ = k_.result.frame_size;
+    for (auto& [block, point] : stubs_)
+      if (point.leave) save_and_restore(point);
+    repair_continuation();
+    for (const auto& [variable, offset] : pinned_) {
+      pin(*cast<AllocaInst>(copies_[variable]), offset);
+      pin(*variable, offset);
+    }
+    return continuation_;
+  }
+
+private:
+  struct stub {
+    std::int32_t number = 0;
+    SmallVector<Value*> live;
+    BasicBlock* copy = nullptr;
+    WeakVH leave; ///< null if the stub can be reached only through another
+  };
+
+  /// Walks back from each use to the definition.
+  void find_liveness(Value& value, BasicBlock& home) {
+    SmallVector<BasicBlock*> pending;
+    for (const Use& use : value.uses()) {
+      auto* phi = dyn_cast<PHINode>(use.getUser());
+      pending.push_back(phi ? phi->getIncomingBlock(use) : cast<Instruction>(use.getUser())->getParent());
+    }
+    for (block_set seen; !pending.empty();) {
+      BasicBlock* block = pending.pop_back_val();
+      if (block == &home || !seen.insert(block).second) continue;
+      if (auto* found = stubs_.find(block); found != stubs_.end()) found->second.live.push_back(&value);
+      append_range(pending, predecessors(block));
+    }
+  }
+
+  /// A copy of the whole item, behind a switch on the resume number.
+  void start_continuation(StringRef name) {
+    IRBuilder<> build(k_.context);
+    continuation_ =
+        Function::Create(FunctionType::get(build.getVoidTy(), {build.getPtrTy(), build.getInt64Ty()}, false),
+                         GlobalValue::ExternalLinkage, name, *k_.module);
+    BasicBlock* entry = BasicBlock::Create(k_.context, "", continuation_);
+    BasicBlock* never = BasicBlock::Create(k_.context, "", continuation_);
+    build.SetInsertPoint(never);
+    ValueToValueMapTy values;
+    for (Argument& parameter : item_.args())
+      values[&parameter] = parameter.getArgNo() < continuation_->arg_size()
+                               ? static_cast<Value*>(continuation_->getArg(parameter.getArgNo()))
+                               : build.CreateFreeze(PoisonValue::get(parameter.getType()));
+    build.CreateUnreachable();
+    copy_blocks(item_, *continuation_, values);
+    for (const auto& pair : values) copies_[pair.first] = pair.second;
+    for (auto& [block, point] : stubs_) point.copy = cast<BasicBlock>(copies_[block]);
+
+    for (AllocaInst* variable : all_of_type<AllocaInst>(item_))
+      if (variable->isStaticAlloca()) cast<AllocaInst>(copies_[variable])->moveBefore(*entry, entry->end());
+    build.SetInsertPoint(entry);
+    Value* field = frame_field(build, 0, resume_number_size);
+    Value* number = build.CreateLoad(build.getInt32Ty(), field);
+    build.CreateStore(build.getInt32(0), field);
+    dispatch_ = build.CreateSwitch(number, never);
+  }
+
+  /// Ends each stub, and deletes what the item can then no longer reach.
+  void cut_item() {
+    IRBuilder<> build(k_.context);
+    auto* leave =
+        cast<Function>(k_.module->getOrInsertFunction(leave_function, build.getVoidTy()).getCallee());
+    leave->setDoesNotReturn();
+    leave->setDoesNotThrow();
+    leave->addFnAttr(Attribute::Cold);
+    for (auto& [block, point] : stubs_) {
+      block->getSingleSuccessor()->removePredecessor(block, /*KeepOneInputPHIs=*/true);
+      block->getTerminator()->eraseFromParent();
+      build.SetInsertPoint(block);
+      point.leave = build.CreateCall(leave);
+      build.CreateUnreachable();
+    }
+    EliminateUnreachableBlocks(item_, nullptr, /*KeepOneInputPHIs=*/true);
+  }
+
+  void place_private_memory() {
+    for (AllocaInst* variable : all_of_type<AllocaInst>(item_)) {
+      private_memory memory(*variable);
+      if (memory.movable()) {
+        movable_.push_back(std::move(memory));
+      } else {
+        pinned_.emplace_back(variable, k_.result.frame_size);
+        k_.result.frame_size += pinned_size(*variable);
+      }
+    }
+  }
+
+  /// The buffer of frames is aligned to its header; a stricter variable is aligned within its field.
+  static std::uint64_t pinned_size(AllocaInst& variable) {
+    const std::uint64_t alignment = variable.getAlign().value();
+    return private_size(variable) + (alignment > detail::frame_header ? alignment : 0);
+  }
+
+  static void pin(AllocaInst& variable, std::uint64_t offset) {
+    IRBuilder<> build(&variable);
+    Value* address = frame_field(build, offset, pinned_size(variable));
+    if (const std::uint64_t alignment = variable.getAlign().value(); alignment > detail::frame_header)
+      address = build.CreatePtrAdd(
+          address,
+          build.CreateAnd(build.CreateNeg(build.CreatePtrToInt(address, build.getInt64Ty())), alignment - 1));
+    replace_and_erase(variable, address);
+  }
+
+  void save_and_restore(const stub& point) {
+    IRBuilder<> save(cast<Instruction>(point.leave));
+    IRBuilder<> restore(BasicBlock::Create(k_.context, "resume", continuation_));
+    dispatch_->addCase(restore.getInt32(point.number), restore.GetInsertBlock());
+
+    std::uint64_t offset = values_offset_;
+    const auto carry = [&](Value* value) -> Value* {
+      if (isa<Constant>(value)) return value;
+      Type* type = value->getType()->isIntegerTy(1) ? save.getInt8Ty() : value->getType();
+      const std::uint64_t size = layout_.getTypeAllocSize(type);
+      const Align alignment = commonAlignment(Align(8), size);
+      save.CreateAlignedStore(save.CreateZExtOrBitCast(value, type), frame_field(save, offset, size),
+                              alignment);
+      Value* loaded = restore.CreateAlignedLoad(type, frame_field(restore, offset, size), alignment);
+      offset += size;
+      return restore.CreateTruncOrBitCast(loaded, value->getType());
+    };
+
+    SmallSetVector<private_memory*, 4> reached;
+    for (Value* value : point.live) {
+      auto* memory =
+          find_if(movable_, [&](const private_memory& candidate) { return candidate.contains(value); });
+      if (memory != movable_.end()) reached.insert(memory);
+      if (isa<AllocaInst>(value)) continue;
+      restored_[copies_[value]].emplace_back(
+          restore.GetInsertBlock(),
+          memory == movable_.end()
+              ? carry(value)
+              : restore.CreatePtrAdd(copies_[&memory->variable], carry(memory->offset_of(value))));
+    }
+    for (private_memory* memory : reached) {
+      if (memory->accesses().empty()) continue; // only the host part uses it
+      const Align alignment = std::min(memory->variable.getAlign(), Align(8));
+      save.CreateMemCpy(frame_field(save, offset, memory->size), alignment, &memory->variable, alignment,
+                        memory->size);
+      restore.CreateMemCpy(copies_[&memory->variable], alignment, frame_field(restore, offset, memory->size),
+                           alignment, memory->size);
+      offset += memory->size;
+    }
+    k_.result.frame_size = std::max<std::uint64_t>(k_.result.frame_size, offset);
+
+    save.CreateStore(save.getInt32(point.number), frame_field(save, 0, resume_number_size));
+    save.CreateStore(save.getInt32(1), argument(item_, parameter::frames));
+    restore.CreateBr(point.copy);
+  }
+
+  /// Each live value now has a definition in every resume block, beside its own.
+  void repair_continuation() {
+    for (const auto& [value, definitions] : restored_) {
+      BasicBlock* home = cast<Instruction>(value)->getParent();
+      SSAUpdater updater;
+      updater.Initialize(value->getType(), "");
+      updater.AddAvailableValue(home, value);
+      for (const auto& [block, definition] : definitions) updater.AddAvailableValue(block, definition);
+      for (Use* use : to_vector(make_pointer_range(value->uses())))
+        if (isa<PHINode>(use->getUser()) || cast<Instruction>(use->getUser())->getParent() != home)
+          updater.RewriteUse(*use);
+    }
+    EliminateUnreachableBlocks(*continuation_);
+  }
+
+  kernel& k_;
+  Function& item_;
+  const DataLayout& layout_;
+  Function* continuation_ = nullptr;
+  SwitchInst* dispatch_ = nullptr;
+  MapVector<BasicBlock*, stub> stubs_;
+  DenseMap<const Value*, Value*> copies_;
+  SmallVector<private_memory, 0> movable_;
+  SmallVector<std::pair<AllocaInst*, std::uint64_t>> pinned_;
+  std::uint64_t values_offset_ = 0;
+  MapVector<Value*, SmallVector<std::pair<BasicBlock*, Value*>>> restored_;
+};
+
+} // namespace
+
+Function* suspend_at(kernel& k, ArrayRef<suspend_point> points, StringRef name) {
+  return splitter(k, points).run(name);
+}
+
+bool suspends(Function& function) {
+  return any_of(calls_of(*function.getParent(), leave_function),
+                [&](const CallBase* call) { return call->getFunction() == &function; });
+}
+
+void return_on_leave(Function& function) {
+  for (CallBase* call : calls_of(*function.getParent(), leave_function)) {
+    if (call->getFunction() != &function) continue;
+    call->getParent()->getTerminator()->eraseFromParent();
+    ReturnInst::Create(function.getContext(), call->getParent());
+    call->eraseFromParent();
+  }
+  function.removeFnAttr(Attribute::NoReturn);
+}
+
+} // namespace ferry::compiler

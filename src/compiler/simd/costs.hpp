@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+#include "compiler/simd/widen.hpp"
+
+namespace ferry::compiler {
+
+/// How to spread an item over the vector unit.
+struct vector_layout {
+  unsigned lanes = 1;
+  unsigned vectors = 1; ///< side by side in one step
+  unsigned rows = 1;    ///< in one step, where the whole rows are interior
+  double cycles = 0;    ///< per item, roughly
+  bool has_loops = false;
+  std::string objection; ///< why scalar code is better, or empty
+};
+
+vector_layout choose_layout(kernel& k, const analyzed_item& scalar);
+
+/// Roughly, per item.
+double scalar_cycles(kernel& k, Function& item);
+
+} // namespace ferry::compiler

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+
+namespace ferry::compiler {
+
+/// A private variable whose copies for the lanes are interleaved, in units of this many bytes.
+using interleaving = DenseMap<const AllocaInst*, unsigned>;
+
+struct prepared_item {
+  std::string obstacle; ///< why it cannot be widened, or empty
+  interleaving units;
+  SmallPtrSet<const BasicBlock*, 8> leaving; ///< where an item starts to suspend; each has one predecessor
+};
+
+/// Brings a copy of the item into the form that widening takes: scalar values only, two-way branches, simple
+/// loops, and private memory accessed in equal units.
+prepared_item prepare_for_widening(kernel& k, Function& item);
+
+} // namespace ferry::compiler

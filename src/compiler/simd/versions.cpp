@@ -1,0 +1,112 @@
+#include "compiler/simd/versions.hpp"
+
+#include "compiler/passes/suspend.hpp"
+#include "compiler/simd/costs.hpp"
+#include "compiler/simd/interior.hpp"
+#include "compiler/simd/jam.hpp"
+#include "compiler/simd/lanes.hpp"
+#include "compiler/simd/lower_vectors.hpp"
+#include "compiler/simd/narrow.hpp"
+
+namespace ferry::compiler {
+namespace {
+
+/// Prepares and narrows a copy of `item`. Gives null, and says why in `obstacle`, if it cannot be widened.
+std::unique_ptr<analyzed_item> analyze(kernel& k, Function& item, std::string& obstacle) {
+  Function& copy = *copy_function(item, "prepared");
+  prepared_item prepared = prepare_for_widening(k, copy);
+  obstacle = prepared.obstacle;
+  if (!obstacle.empty()) return nullptr;
+  narrow_integers(copy, analyzed_item(copy, prepared).values);
+  k.passes.run(copy, "lcssa,dce");
+  return std::make_unique<analyzed_item>(copy, std::move(prepared));
+}
+
+Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes, bool masked,
+                         StringRef name) {
+  Function* wide = widen(k, scalar, lanes, masked, name);
+  k.passes.run(*wide, "instsimplify,simplifycfg,early-cse,adce");
+  return wide;
+}
+
+/// Rows have their own uniform values, so they can share a step only if no lane ever branches.
+Function* jam_rows(kernel& k, Function& step, unsigned rows) {
+  const jam_step steps[] = {
+      {parameter::y, 1},
+      {parameter::out, static_cast<std::int64_t>(k.request.result_size), parameter::width}};
+  const bool branches = any_of(all_of_type<CallInst>(step), [](const CallInst* call) {
+    return call->getCalledFunction()->getName().starts_with(any_function);
+  });
+  if (rows == 1 || branches || !argument(step, parameter::frames)->use_empty() || !can_jam(step, steps))
+    return nullptr;
+  Function* jammed = copy_function(step, "rows");
+  jam(*jammed, steps, rows);
+  return jammed;
+}
+
+/// Returns why it cannot, or nothing.
+std::string vectorize(kernel& k, const interior& inside, item_versions& versions) {
+  if (!k.request.simd) return "FERRY_DISABLE has simd";
+  std::string obstacle;
+  const std::unique_ptr<analyzed_item> scalar = analyze(k, *inside.item, obstacle);
+  if (!scalar) return obstacle;
+  vector_layout layout = choose_layout(k, *scalar);
+  if (!layout.objection.empty()) return layout.objection;
+
+  versions.step = widen_and_tidy(k, *scalar, layout.lanes, false, "step");
+  const std::size_t notes = k.result.notes.size();
+  versions.part = widen_and_tidy(k, *scalar, layout.lanes, true, "part");
+  const jam_step across[] = {{parameter::x, layout.lanes}, {parameter::slot, layout.lanes}};
+  if (!k.request.facts.roomy || !can_jam(*versions.step, across)) layout.vectors = 1;
+  jam(*versions.step, across, layout.vectors);
+  if (!inside.segmented) versions.rows = jam_rows(k, *versions.step, layout.rows);
+
+  if (inside.bounds && (inside.wide_borders || k.request.facts.wide_borders))
+    if (const auto anywhere = analyze(k, *affine_copy(k), obstacle)) {
+      versions.border_lanes = std::min(layout.lanes, k.target.vector_bits / 32);
+      versions.border = widen_and_tidy(k, *anywhere, versions.border_lanes, true, "border");
+    }
+  k.result.notes.resize(notes); // they are about the code that runs most
+
+  for (Function* wide : {versions.step, versions.rows, versions.part, versions.border})
+    if (wide) versions.streams |= lower_vectors(k, *wide, wide == versions.step && k.target.can_stream);
+  versions.aligns = !layout.has_loops && k.request.facts.roomy;
+
+  compile_result& result = k.result;
+  result.lanes = static_cast<int>(layout.lanes);
+  result.step = static_cast<int>(layout.lanes * layout.vectors);
+  result.rows = versions.rows ? static_cast<int>(layout.rows) : 1;
+  result.cycles = layout.cycles;
+  result.scalar_border = inside.bounds && !versions.border && !k.request.facts.wide_borders;
+  result.notes.insert(result.notes.begin(),
+                      (Twine("vectorized for ") + k.target.name + ": " + Twine(layout.lanes) + " lanes, " +
+                       Twine(layout.vectors) + (versions.rows ? " by " + std::to_string(layout.rows) : "") +
+                       " vectors a step" + (versions.streams ? ", streaming stores" : ""))
+                          .str());
+  return {};
+}
+
+} // namespace
+
+item_versions make_versions(kernel& k) {
+  item_versions versions;
+  if (k.result.on_host) {
+    k.result.cycles = scalar_cycles(k, *k.item);
+    versions.step = k.item;
+    return versions;
+  }
+  const interior inside =
+      k.request.optimize ? split_interior(k) : interior{copy_function(*k.item, "interior")};
+  versions.bounds = inside.bounds;
+  if (inside.bounds) versions.single = k.item;
+  if (const std::string obstacle = vectorize(k, inside, versions); !obstacle.empty()) {
+    k.note("not vectorized: " + obstacle);
+    k.result.cycles = scalar_cycles(k, *inside.item);
+    versions.step = inside.item;
+  }
+  return_on_leave(*k.item);
+  return_on_leave(*inside.item);
+  return versions;
+}
+
+} // namespace ferry::compiler

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/kernel.hpp"
+
+namespace ferry::compiler {
+
+/// The functions through which the CPU driver runs items. Each has the item's parameters.
+struct item_versions {
+  Function* bounds = nullptr; ///< finds the interior of a row; null if all of it is
+  Function* step = nullptr;   ///< `result.step` items of the interior
+  Function* rows = nullptr;   ///< that many in each of `result.rows` rows
+  Function* part = nullptr;   ///< up to `result.lanes` items of the interior
+  Function* border = nullptr; ///< up to `border_lanes` items anywhere
+  Function* single = nullptr; ///< one item anywhere
+  unsigned border_lanes = 1;
+  bool aligns = false;  ///< steps should start where the item's number is a multiple of the lanes
+  bool streams = false; ///< some stores need a fence before other threads read them
+};
+
+/// Vectorizes the item, or notes why it runs scalar.
+item_versions make_versions(kernel& k);
+
+} // namespace ferry::compiler

@@ -1,0 +1,68 @@
+#include "compiler/targets/cpu_target.hpp"
+
+#include "compiler/kernel.hpp"
+
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+namespace ferry::compiler {
+namespace {
+
+using detail::instruction_set;
+
+void initialize_targets() {
+  [[maybe_unused]] static const bool once = [] {
+    InitializeAllTargets();
+    InitializeAllTargetMCs();
+    InitializeAllAsmPrinters();
+    InitializeAllAsmParsers();
+    return true;
+  }();
+}
+
+std::unique_ptr<TargetMachine> make_machine(instruction_set wanted) {
+  initialize_targets();
+  Triple triple(sys::getProcessTriple());
+  StringRef cpu = sys::getHostCPUName();
+  SubtargetFeatures features;
+  const StringMap<bool> present = sys::getHostCPUFeatures();
+  if (wanted == instruction_set::native) {
+    for (const auto& [feature, on] : present) features.AddFeature(feature, on);
+  } else if (wanted == instruction_set::neon) {
+    triple = Triple("aarch64-unknown-linux-gnu");
+    cpu = "generic";
+  } else {
+    triple = Triple("x86_64-pc-linux-gnu");
+    cpu = wanted == instruction_set::avx512 ? "x86-64-v4"
+          : wanted == instruction_set::avx2 ? "x86-64-v3"
+          : present.lookup("sse4.2")        ? "x86-64-v2"
+                                            : "x86-64";
+  }
+
+  std::string problem;
+  const Target* target = TargetRegistry::lookupTarget(triple, problem);
+  if (!target) throw internal_error(problem);
+  return std::unique_ptr<TargetMachine>(
+      target->createTargetMachine(triple, cpu, features.getString(), TargetOptions(), Reloc::PIC_));
+}
+
+} // namespace
+
+cpu_target::cpu_target(instruction_set wanted) : machine(make_machine(wanted)) {
+  const auto has = [&](StringRef features) { return machine->getMCSubtargetInfo()->checkFeatures(features); };
+  can_stream = machine->getTargetTriple().isX86();
+  if (!can_stream)
+    std::tie(set, name, vector_bits, vector_registers) = std::tuple(neon, "neon", 128, 32);
+  else if (has("+avx512bw,+avx512dq,+avx512vl"))
+    std::tie(set, name, vector_bits, vector_registers) = std::tuple(avx512, "avx512", 512, 32);
+  else if (has("+avx2,+fma"))
+    std::tie(set, name, vector_bits, vector_registers) = std::tuple(avx2, "avx2", 256, 16);
+  else
+    std::tie(set, name, vector_bits, vector_registers) = std::tuple(sse, "sse", 128, 16);
+  has_fma = set == neon || has("+fma");
+}
+
+} // namespace ferry::compiler

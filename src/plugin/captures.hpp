@@ -1,0 +1,13 @@
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+
+#include <string>
+
+namespace ferry::plugin {
+
+/// Lists the memory that a callable of type `closure` holds or refers to, in the format of
+/// `captures_annotation`. Only the AST knows which pointers are arrays, vectors and references.
+std::string describe_captures(const clang::ASTContext& ast, clang::QualType closure);
+
+} // namespace ferry::plugin

@@ -1,0 +1,207 @@
+// The IR half of the plugin: embeds each stage, and the file's externally visible functions. It runs at the
+// start of the pipeline, where kernels are whole at every optimization level.
+#include "common/embedded_ir.hpp"
+#include "plugin/annotations.hpp"
+#include "plugin/extract.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Support/xxhash.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+namespace ferry::plugin {
+namespace {
+
+using namespace llvm;
+
+constexpr const char* stage_marker = "ferry_stage_needs_the_clang_plugin";
+constexpr const char* done_marker = "ferry.embedded";
+constexpr int registration_priority = 101; // before the user's static constructors, which may launch
+
+/// Builds the structures of <ferry/detail/stage.hpp>.
+class embedder {
+public:
+  explicit embedder(Module& module) : module_(module), build_(module.getContext()) {}
+
+  void run() {
+    take_annotations();
+    const std::vector<std::pair<Function*, GlobalVariable*>> stages = replace_stage_markers();
+    for (const auto& [function, descriptor] : stages) describe_stage(*function, *descriptor);
+    embed_exports();
+    for (const auto& [function, descriptor] : stages) {
+      function->removeDeadConstantUsers();
+      if (function->use_empty()) function->eraseFromParent();
+    }
+  }
+
+private:
+  /// Moves Ferry's annotations off the module's list, where they would keep their functions alive.
+  void take_annotations() {
+    GlobalVariable* list = module_.getGlobalVariable("llvm.global.annotations");
+    if (!list) return;
+    SmallVector<Constant*> others;
+    for (Value* entry : list->getInitializer()->operands()) {
+      auto* fields = cast<Constant>(entry);
+      auto* function = dyn_cast<Function>(fields->getOperand(0));
+      StringRef text;
+      if (!function || !getConstantStringInfo(fields->getOperand(1), text) || !text.starts_with("ferry."))
+        others.push_back(fields);
+      else if (text.consume_front(captures_annotation))
+        captures_[function] = text;
+      else if (text.consume_front(container_annotation))
+        function->addFnAttr(embedded_ir::container_attribute, text);
+    }
+    if (!others.empty()) {
+      Constant* kept = ConstantArray::get(ArrayType::get(others[0]->getType(), others.size()), others);
+      list->replaceInitializer(kept);
+    } else {
+      list->eraseFromParent();
+    }
+  }
+
+  std::vector<std::pair<Function*, GlobalVariable*>> replace_stage_markers() {
+    MapVector<Function*, GlobalVariable*, DenseMap<Function*, unsigned>,
+              std::vector<std::pair<Function*, GlobalVariable*>>>
+        stages;
+    Function* marker = module_.getFunction(stage_marker);
+    if (!marker) return {};
+    for (User* user : make_early_inc_range(marker->users())) {
+      auto* call = cast<CallInst>(user);
+      auto* function = dyn_cast<Function>(call->getArgOperand(0));
+      if (!captures_.contains(function)) {
+        module_.getContext().emitError("Ferry's plugin needs -fplugin beside -fpass-plugin; use ferry++");
+        return {};
+      }
+      GlobalVariable*& descriptor = stages[function];
+      if (!descriptor) descriptor = global(build_.getInt8(0), false);
+      launchers_.insert(call->getFunction());
+      call->replaceAllUsesWith(descriptor);
+      call->eraseFromParent();
+    }
+    return stages.takeVector();
+  }
+
+  GlobalVariable* global(Constant* value, bool constant = true) {
+    auto* variable = new GlobalVariable(module_, value->getType(), constant, GlobalValue::PrivateLinkage,
+                                        value, "ferry.data");
+    variable->setAlignment(Align(8));
+    return variable;
+  }
+
+  Constant* text(StringRef bytes) {
+    return global(ConstantDataArray::getString(module_.getContext(), bytes));
+  }
+
+  Constant* table(ArrayRef<Constant*> entries) {
+    if (entries.empty()) return ConstantPointerNull::get(build_.getPtrTy());
+    return global(ConstantArray::get(ArrayType::get(entries[0]->getType(), entries.size()), entries));
+  }
+
+  Constant* describe_module(const extracted& code) {
+    return ConstantStruct::getAnon({text(code.bitcode), build_.getInt64(code.bitcode.size()),
+                                    table(code.symbols), build_.getInt64(code.symbols.size())});
+  }
+
+  Constant* describe_capture(StringRef line) {
+    SmallVector<StringRef, 7> words;
+    line.split(words, ' ', 6);
+    SmallVector<Constant*, 7> fields{text(words.pop_back_val())};
+    for (const auto [position, word] : enumerate(words))
+      fields.push_back(ConstantInt::get(position < 2 ? build_.getInt32Ty() : build_.getInt64Ty(), word, 10));
+    return ConstantStruct::getAnon(fields);
+  }
+
+  static StringRef features_of(const Function& function) {
+    return function.getFnAttribute("target-features").getValueAsString();
+  }
+
+  void describe_stage(Function& function, GlobalVariable& descriptor) {
+    const extracted code =
+        extract(module_, {{&function, embedded_ir::stage_function}}, features_of(function));
+    const StringRef description = captures_[&function];
+    SmallVector<StringRef> lines;
+    description.split(lines, '\n');
+    SmallVector<Constant*> captures;
+    for (const StringRef line : drop_begin(lines)) captures.push_back(describe_capture(line));
+    descriptor.replaceInitializer(ConstantStruct::getAnon(
+        {describe_module(code), build_.getInt64(xxh3_64bits(code.bitcode + description.str())),
+         text(lines[0]), table(captures), build_.getInt64(captures.size()),
+         ConstantPointerNull::get(build_.getPtrTy())}));
+  }
+
+  /// The target features that most of the file's functions have.
+  StringRef usual_features() const {
+    StringMap<int> counts;
+    StringRef usual;
+    for (const Function& function : module_)
+      if (!function.isIntrinsic() && ++counts[features_of(function)] > counts[usual])
+        usual = features_of(function);
+    return usual;
+  }
+
+  void embed_exports() {
+    // A function that launches would end up on the host anyway.
+    for (unsigned k = 0; k < launchers_.size(); ++k)
+      for (User* user : launchers_[k]->users())
+        if (auto* call = dyn_cast<CallBase>(user)) launchers_.insert(call->getFunction());
+
+    const StringRef features = usual_features();
+    std::vector<root> roots;
+    SmallVector<Constant*> addresses;
+    for (Function& function : module_)
+      if ((function.hasExternalLinkage() || function.hasWeakODRLinkage()) &&
+          is_portable(function, features) && function.getName() != "main" && !launchers_.contains(&function))
+        roots.push_back({&function, embedded_ir::export_prefix + std::to_string(roots.size())});
+    if (roots.empty()) return;
+
+    const extracted code = extract(module_, roots, features);
+    // A private alias gives this file's definition, even where another library's takes over the name.
+    for (const root& entry : roots)
+      addresses.push_back(entry.function->hasComdat() ? static_cast<Constant*>(entry.function)
+                                                      : GlobalAlias::create(GlobalValue::PrivateLinkage,
+                                                                            "ferry.own", entry.function));
+    Constant* exports = global(ConstantStruct::getAnon(
+        {describe_module(code), table(addresses), build_.getInt64(addresses.size())}));
+    appendToGlobalCtors(module_, caller_of("ferry_register_exports", exports), registration_priority);
+    appendToGlobalDtors(module_, caller_of("ferry_unregister_exports", exports), registration_priority);
+  }
+
+  Function* caller_of(StringRef name, Constant* argument) {
+    Function* caller = Function::Create(FunctionType::get(build_.getVoidTy(), false),
+                                        GlobalValue::InternalLinkage, name + ".call", module_);
+    build_.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", caller));
+    build_.CreateCall(module_.getOrInsertFunction(name, build_.getVoidTy(), build_.getPtrTy()), argument);
+    build_.CreateRetVoid();
+    return caller;
+  }
+
+  Module& module_;
+  IRBuilder<> build_;
+  DenseMap<Function*, StringRef> captures_;
+  SetVector<Function*> launchers_;
+};
+
+struct embed_pass : PassInfoMixin<embed_pass> {
+  static PreservedAnalyses run(Module& module, ModuleAnalysisManager&) {
+    if (module.getNamedMetadata(done_marker)) return PreservedAnalyses::all();
+    module.getOrInsertNamedMetadata(done_marker);
+    embedder(module).run();
+    return PreservedAnalyses::none();
+  }
+
+  static bool isRequired() { return true; } // NOLINT(readability-identifier-naming): LLVM calls it by name
+};
+
+} // namespace
+} // namespace ferry::plugin
+
+extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "ferry", FERRY_VERSION, [](llvm::PassBuilder& builder) {
+            builder.registerPipelineStartEPCallback(
+                [](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
+                  passes.addPass(ferry::plugin::embed_pass());
+                });
+          }};
+}

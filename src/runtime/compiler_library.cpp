@@ -1,0 +1,85 @@
+#include "runtime/compiler_library.hpp"
+
+#include "runtime/exports.hpp"
+#include "runtime/settings.hpp"
+
+#include <ferry/error.hpp>
+
+#include <cfenv>
+#include <chrono>
+#include <dlfcn.h>
+#include <filesystem>
+
+namespace ferry::detail {
+namespace {
+
+/// This library's file. It is found at start-up, before the program can change its working directory.
+const std::filesystem::path* const runtime_path = [] {
+  Dl_info self{};
+  dladdr(reinterpret_cast<const void*>(&compile), &self);
+  std::error_code ignored;
+  return new std::filesystem::path(std::filesystem::absolute(self.dli_fname, ignored));
+}();
+
+const compiler_interface& compiler() {
+  static const compiler_interface* loaded = nullptr;
+  if (loaded) return *loaded;
+  void* library =
+      dlopen((runtime_path->parent_path() / "libferry-compiler.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* entry = library ? dlsym(library, "ferry_compiler") : nullptr;
+  if (!entry) throw device_error(std::string("Ferry's compiler could not be loaded: ") + dlerror());
+  loaded = reinterpret_cast<decltype(&ferry_compiler)>(entry)();
+  return *loaded;
+}
+
+template <class Call>
+compile_result run_compiler(const std::string& subject, compile_request& request, const device_info& device,
+                            Call call) {
+  const settings& chosen = current_settings();
+  request.target = device.target;
+  request.cache_bytes = device.cache_bytes;
+  request.simd = chosen.allows(feature::simd);
+  request.optimize = chosen.allows(feature::optimize);
+  request.keep_ir = chosen.logs(topic::ir);
+  request.find_export = find_export;
+  request.runtime_path = runtime_path->c_str();
+
+  // Constant folding uses the host's arithmetic, and must neither see nor change the caller's mode.
+  std::fenv_t callers;
+  std::fegetenv(&callers);
+  std::fesetenv(FE_DFL_ENV);
+  const auto start = std::chrono::steady_clock::now();
+  compile_result result;
+  call(compiler(), result);
+  const auto spent = std::chrono::steady_clock::now() - start;
+  std::fesetenv(&callers);
+
+  if (request.keep_ir) log_line(subject + ": IR\n" + result.ir);
+  if (!result.error.empty())
+    throw device_error(subject + ": the kernel could not be compiled: " + result.error);
+  if (chosen.logs(topic::compile)) {
+    log_line(subject + ": compiled for " + device.id + " in " +
+             std::to_string(std::chrono::ceil<std::chrono::milliseconds>(spent).count()) + " ms");
+    for (const std::string& note : result.notes) log_line("  " + note);
+  }
+  return result;
+}
+
+} // namespace
+
+compile_result compile(compile_request request, const device_info& device) {
+  return run_compiler(
+      request.code->name, request, device,
+      [&](const compiler_interface& with, compile_result& result) { with.compile(request, result); });
+}
+
+compile_result compile_continuation(const char* kernel_name, const std::string& bitcode,
+                                    const device_info& device) {
+  compile_request request;
+  return run_compiler(std::string(kernel_name) + " (continuation)", request, device,
+                      [&](const compiler_interface& with, compile_result& result) {
+                        with.compile_continuation(request, bitcode, result);
+                      });
+}
+
+} // namespace ferry::detail

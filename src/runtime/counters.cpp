@@ -1,0 +1,19 @@
+#include "runtime/counters.hpp"
+
+#include <ferry/stats.hpp>
+
+namespace ferry {
+
+constinit detail::counters detail::totals;
+
+statistics stats() {
+  using detail::totals;
+  const std::uint64_t hits = totals.cached_launches;
+  return {.launches = hits + totals.compiling_launches,
+          .compilations = totals.compilations,
+          .cache_hits = hits,
+          .items_resumed = totals.items_resumed,
+          .vectorized = totals.vectorized};
+}
+
+} // namespace ferry

@@ -1,0 +1,66 @@
+#include "runtime/item.hpp"
+
+#include "runtime/signal.hpp"
+#include "runtime/text.hpp"
+
+#include <cxxabi.h>
+#include <utility>
+
+namespace ferry::detail {
+namespace {
+
+thread_local host_item* innermost = nullptr;
+
+/// Unwinds an item that must stop. It is no std::exception, so that the item's own handlers let it pass.
+struct stop_request {};
+
+bool must_stop(const host_item& item) { return item.number >= item.launch.signal.limit(); }
+
+} // namespace
+
+std::string host_item::position() const {
+  const auto [depth, height, width] = launch.extents;
+  const index_t all[3] = {number / width / height, number / width % height, number % width};
+  return numbers_text(all + 3 - launch.work.rank, launch.work.rank, "()");
+}
+
+bool run_on_host(host_item& item, void (*body)(void*), void* context) {
+  host_item* const outer = std::exchange(innermost, &item);
+  const std::exception_ptr being_handled = std::current_exception();
+  volatile bool finished = false;
+  if (_setjmp(item.end) == 0) {
+    try {
+      body(context);
+      finished = true;
+    } catch (...) {
+      // The signal drops a `stop_request`, since that comes only from items at or past its limit.
+      item.launch.signal.fail(item.number, std::current_exception());
+    }
+  } else {
+    // The item may have ended inside a handler.
+    while (std::current_exception() != being_handled) abi::__cxa_end_catch();
+  }
+  innermost = outer;
+  return finished;
+}
+
+host_item* current_item() { return innermost; }
+
+void abandon_item() { _longjmp(innermost->end, 1); }
+
+// Host code calls these while any launch is stopping.
+extern "C" {
+
+/// Stands before a library call that may throw, and so has the item's destructors behind it.
+FERRY_API void ferry_poll_and_unwind() {
+  if (must_stop(*innermost) && std::uncaught_exceptions() == 0) throw stop_request();
+}
+
+/// Stands where nothing can unwind. The item gets some time to end, and to release what it holds.
+FERRY_API void ferry_poll() noexcept {
+  if (must_stop(*innermost) && ++innermost->polls % 16 == 0 && innermost->launch.signal.overdue())
+    abandon_item();
+}
+}
+
+} // namespace ferry::detail

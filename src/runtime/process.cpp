@@ -1,0 +1,39 @@
+#include "runtime/process.hpp"
+
+#include <ferry/error.hpp>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+namespace ferry::detail {
+namespace {
+
+std::recursive_mutex mutex;
+
+// The child's thread has a new id, so it cannot unlock what its parent's locked.
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { new (&mutex) std::recursive_mutex; });
+
+} // namespace
+
+std::recursive_mutex& process_mutex() { return mutex; }
+
+void start_thread(const char* name, std::function<void()> body) {
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&blocked, own);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  std::string failure;
+  try {
+    std::thread thread(std::move(body));
+    pthread_setname_np(thread.native_handle(), name);
+    thread.detach();
+  } catch (const std::system_error& problem) {
+    failure = problem.what();
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (!failure.empty()) throw device_error("a thread could not be started: " + failure);
+}
+
+} // namespace ferry::detail

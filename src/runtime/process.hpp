@@ -1,0 +1,29 @@
+// State and threads that last as long as the process, and survive `fork`.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <pthread.h>
+
+namespace ferry::detail {
+
+/// Guards compiling, loading and the runtime's tables. `fork` takes it, so a child finds them whole.
+std::recursive_mutex& process_mutex();
+
+/// Starts a detached thread that takes no asynchronous signal. Throws `device_error` if it cannot.
+void start_thread(const char* name, std::function<void()> body);
+
+/// The one `T`, made at first use and never destroyed. A forked child, which has none of its parent's
+/// threads, makes its own.
+template <class T>
+T& per_process() {
+  static constinit std::atomic<T*> instance{nullptr};
+  if (T* ready = instance.load(std::memory_order_acquire)) return *ready;
+  const std::lock_guard lock(process_mutex());
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
+  if (!instance) instance = new T;
+  return *instance;
+}
+
+} // namespace ferry::detail

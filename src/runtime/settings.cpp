@@ -1,0 +1,94 @@
+#include "runtime/settings.hpp"
+
+#include <ferry/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+
+namespace ferry::detail {
+namespace {
+
+using word_list = std::initializer_list<std::string_view>;
+
+constexpr int max_threads = 4096;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return normalized(value ? value : "");
+}
+
+[[noreturn]] void reject(const char* name, std::string_view word, const std::string& good) {
+  throw usage_error(std::string(name) + "=" + std::getenv(name) + ": '" + std::string(word) +
+                    "' is not valid. Use " + good);
+}
+
+unsigned position_of(const char* name, std::string_view word, word_list words) {
+  const auto* found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return static_cast<unsigned>(found - words.begin());
+  std::string good;
+  for (const std::string_view choice : words) (good += good.empty() ? "one of: " : ", ") += choice;
+  reject(name, word, good);
+}
+
+/// The position of the variable's value in `words`, whose first is the default.
+unsigned one_of(const char* name, word_list words) {
+  const std::string value = variable(name);
+  return value.empty() ? 0 : position_of(name, value, words);
+}
+
+/// A bit for each word in a list that commas or spaces separate.
+unsigned set_of(const char* name, word_list words) {
+  const std::string value = variable(name);
+  unsigned bits = 0;
+  for (std::size_t first = 0, last = 0; first < value.size(); first = last + 1) {
+    last = std::min(value.find_first_of(", \t", first), value.size());
+    if (last > first) bits |= 1U << position_of(name, value.substr(first, last - first), words);
+  }
+  return bits;
+}
+
+int thread_count() {
+  const std::string value = variable("FERRY_THREADS");
+  if (value.empty()) return 0;
+  int count = 0;
+  const char* last = value.data() + value.size();
+  if (std::from_chars(value.data(), last, count).ptr != last || count < 1 || count > max_threads)
+    reject("FERRY_THREADS", value, "a whole number from 1 to " + std::to_string(max_threads));
+  return count;
+}
+
+settings read_settings() {
+  settings found;
+  found.device = variable("FERRY_DEVICE");
+  found.threads = thread_count();
+  found.cpu = instruction_set(one_of("FERRY_CPU", {"native", "avx512", "avx2", "sse", "neon"}));
+  found.strict = strictness(one_of("FERRY_STRICT", {"0", "1", "all"}));
+  found.logged = set_of("FERRY_LOG", {"devices", "launches", "copies", "compile", "exits", "ir"});
+  found.disabled =
+      set_of("FERRY_DISABLE", {"simd", "optimize", "specialize", "fusion", "cache", "spirv", "precompiled"});
+  return found;
+}
+
+} // namespace
+
+const settings& current_settings() {
+  // Never destroyed, like all of the runtime's state: static destructors may launch.
+  static const settings* const once = new settings(read_settings());
+  return *once;
+}
+
+std::string normalized(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  std::string result(text.substr(0, text.find_last_not_of(space) + 1));
+  for (char& letter : result)
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  return result;
+}
+
+void log_line(const std::string& text) { std::fprintf(stderr, "ferry: %s\n", text.c_str()); }
+
+} // namespace ferry::detail

@@ -1,0 +1,81 @@
+#include "runtime/variants.hpp"
+
+#include "runtime/compiler_library.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/process.hpp"
+
+#include <alloca.h>
+
+namespace ferry::detail {
+namespace {
+
+bool guards_hold(const variant& candidate, const stage_use& use) {
+  const memory_guards& guards = candidate.compiled.guards;
+  const capture* captures = use.bound.code->captures;
+  for (const memory_guards::known_bytes& known : guards.constants) {
+    const std::byte* holder = region_of(captures, known.capture, use.bound.closure).begin;
+    if (std::memcmp(holder + known.offset, &known.value, known.size) != 0) return false;
+  }
+
+  auto* regions = static_cast<region*>(alloca(sizeof(region) * (guards.used.size() + 1)));
+  index_t magnitude = 0, bytes = use.result_bytes;
+  for (std::size_t k = 0; k < guards.used.size(); ++k) {
+    regions[k] = region_of(captures, guards.used[k], use.bound.closure);
+    magnitude |= regions[k].magnitude;
+    bytes += regions[k].size;
+  }
+  for (const memory_guards::pair& pair : guards.pairs)
+    if (regions[pair.first].overlaps(regions[pair.second]) != pair.overlap) return false;
+  return is_small(magnitude) == guards.small &&
+         (!guards.may_stream || (bytes > candidate.cache_bytes) == guards.exceeds_cache);
+}
+
+/// Turns on `wide_borders` in `use` when the variant that fits has proved too slow.
+const variant* find_variant(const backend& device, stage_use& use) {
+  const auto* first =
+      static_cast<const variant*>(__atomic_load_n(&use.bound.code->variants, __ATOMIC_ACQUIRE));
+  for (const variant* candidate = first; candidate; candidate = candidate->next) {
+    if (candidate->device != &device || candidate->facts != use.facts || !guards_hold(*candidate, use))
+      continue;
+    if (!candidate->borders_too_wide.load(std::memory_order_relaxed)) return candidate;
+    use.facts.wide_borders = true;
+    return find_variant(device, use);
+  }
+  return nullptr;
+}
+
+const variant& add_variant(backend& device, const stage_use& use) {
+  stage& code = *use.bound.code;
+  const device_info& info = device.info();
+  const compile_request request{.code = &code,
+                                .closure = use.bound.closure,
+                                .extents = use.extents,
+                                .facts = use.facts,
+                                .result_size = use.result_size,
+                                .result_bytes = use.result_bytes};
+  auto fresh =
+      std::make_unique<variant>(&device, use.facts, info.cache_bytes, compile(request, info), code.name);
+  fresh->loaded = device.load(*fresh);
+  fresh->compiled.code = std::string();
+  fresh->next = static_cast<const variant*>(code.variants);
+  ++totals.compilations;
+  if (fresh->compiled.lanes > 1) ++totals.vectorized;
+
+  static auto* const all = new std::vector<std::unique_ptr<variant>>;
+  variant* added = all->emplace_back(std::move(fresh)).get();
+  __atomic_store_n(&code.variants, added, __ATOMIC_RELEASE);
+  return *added;
+}
+
+} // namespace
+
+const variant& select_variant(backend& device, const stage_use& use, bool& compiled) {
+  stage_use wanted = use;
+  if (const variant* found = find_variant(device, wanted)) return *found;
+  const std::lock_guard lock(process_mutex());
+  if (const variant* found = find_variant(device, wanted)) return *found;
+  compiled = true;
+  return add_variant(device, wanted);
+}
+
+} // namespace ferry::detail

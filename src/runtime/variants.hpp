@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runtime/backend.hpp"
+
+#include <atomic>
+
+namespace ferry::detail {
+
+/// A stage, compiled for a device under some facts and guards. Variants are never freed: another thread may
+/// be running one.
+struct variant {
+  backend* device;
+  launch_facts facts;
+  index_t cache_bytes;
+  compile_result compiled;
+  std::string name;
+  std::unique_ptr<program> loaded{};
+  const variant* next = nullptr;
+
+  /// Set by a back end that ran many items in scalar border code; later launches then use wide borders.
+  mutable std::atomic<bool> borders_too_wide{false};
+};
+
+/// What a launch asks of one stage.
+struct stage_use {
+  bound_stage bound;
+  std::array<index_t, 3> extents;
+  launch_facts facts;
+  std::size_t result_size;
+  index_t result_bytes;
+};
+
+/// The variant that fits, compiled now if there is none; then `compiled` is set.
+const variant& select_variant(backend& device, const stage_use& use, bool& compiled);
+
+} // namespace ferry::detail

@@ -1,0 +1,46 @@
+// ferry++: clang++ with C++20, Ferry's plugin, its headers and its library added.
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <unistd.h>
+#include <vector>
+
+int main(int argc, char** argv) try {
+  const std::filesystem::path prefix =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const std::string library = prefix / "lib", plugin = library + "/libferry-plugin.so";
+
+  // The user's flags come after these, and so win. What a step does not need draws no warning.
+  std::vector<std::string> arguments{FERRY_CLANG,
+                                     "--start-no-unused-arguments",
+                                     "-std=c++20",
+                                     "-DFERRY_PLUGIN",
+                                     "-fplugin=" + plugin,
+                                     "-fpass-plugin=" + plugin,
+                                     "-isystem",
+                                     prefix / "include",
+                                     "--end-no-unused-arguments"};
+  bool names_a_file = false;
+  for (int k = 1; k < argc; ++k) {
+    arguments.emplace_back(argv[k]);
+    names_a_file |= argv[k][0] != '-' || argv[k][1] == '\0';
+  }
+  // With no input, as in `ferry++ -v`, a library would make clang link.
+  if (names_a_file)
+    arguments.insert(arguments.end(), {"--start-no-unused-arguments", "-L" + library, "-lferry", "-Xlinker",
+                                       "-rpath", "-Xlinker", library, "--end-no-unused-arguments"});
+
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  execv(pointers[0], pointers.data());
+  std::fprintf(stderr, "ferry++: %s could not be run: %s. Install clang 22.\n", pointers[0],
+               std::strerror(errno));
+  return 127;
+} catch (const std::exception& problem) {
+  std::fprintf(stderr, "ferry++: %s\n", problem.what());
+  return 1;
+}
