@@ -1,0 +1,80 @@
+#include "harness/contestant.hpp"
+
+#include "harness/statistics.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <chrono>
+#include <cstdio>
+#include <map>
+#include <string>
+
+namespace bench {
+namespace {
+
+std::map<std::string, void (*)(trial&)>& registry() {
+  static std::map<std::string, void (*)(trial&)> entries;
+  return entries;
+}
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+} // namespace
+
+registration::registration(std::initializer_list<entry> entries) {
+  for (const entry& one : entries) registry().emplace(one.row, one.run);
+}
+
+void trial::measure(const std::function<void()>& work, const std::function<void()>& reset) {
+  const auto time_once = [&] {
+    reset();
+    const double start = now();
+    work();
+    return now() - start;
+  };
+  seconds = time_once(); // compiles, starts threads and touches pages
+  if (budget == 0) return;
+  std::vector<double> times;
+  for (const double end = now() + budget; times.empty() || now() < end;) times.push_back(time_once());
+  seconds = median(times);
+}
+
+int run_contestant(int argc, char** argv, const std::function<void()>& drop_checks) try {
+  std::vector<std::string> names;
+  for (const auto& [name, run] : registry()) names.push_back(name);
+
+  trial current;
+  std::string row;
+  bool binary = false, unchecked = false;
+  CLI::App app("Times one row of the benchmark. With no row, lists those that this contestant has.");
+  app.add_option("row", row, "The row to run")->check(CLI::IsMember(names));
+  app.add_flag("--small", current.small, "Use tiny sizes");
+  app.add_option("--seconds", current.budget, "How long to repeat for; 0 times the first run alone")
+      ->check(CLI::Range(0.0, 3600.0))
+      ->capture_default_str();
+  CLI::Option* raw = app.add_flag("--binary", binary, "Write the seconds as a raw double");
+  app.add_flag("--result", current.wants_result, "Before that, write the result as doubles")->needs(raw);
+  if (drop_checks) app.add_flag("--unchecked", unchecked, "Drop bounds and division checks");
+  CLI11_PARSE(app, argc, argv);
+
+  if (row.empty()) {
+    for (const std::string& name : names) std::puts(name.c_str());
+    return 0;
+  }
+  if (unchecked) drop_checks();
+  registry().at(row)(current);
+  if (binary) {
+    std::fwrite(current.result.data(), sizeof(double), current.result.size(), stdout);
+    std::fwrite(&current.seconds, sizeof(double), 1, stdout);
+  } else {
+    std::printf("%s: %.4g ms\n", row.c_str(), current.seconds * 1e3);
+  }
+  return 0;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s: %s\n", argv[0], failure.what());
+  return 1;
+}
+
+} // namespace bench

@@ -1,0 +1,3 @@
+#include "harness/contestant.hpp"
+
+int main(int argc, char** argv) { return bench::run_contestant(argc, argv); }

@@ -1,0 +1,42 @@
+// The rows of the table. A contestant runs those that it has registered, and is shown as missing in the rest.
+#pragma once
+
+#include <string_view>
+
+namespace bench {
+
+/// Rows that are printed and summarized together.
+struct group {
+  std::string_view name;
+  std::string_view unit;
+  double units_per_second;
+};
+
+inline constexpr group standard{"standard", "ms", 1e3};
+inline constexpr group launches{"launches", "µs", 1e6};
+
+struct row {
+  const group* section;
+  std::string_view name;
+  std::string_view size;
+  /// How far an element may be from the serial loop's, as a share of that value or of 1 if that is more.
+  double tolerance = 0;
+  /// The share of elements that may be further off, where rounding decides a branch.
+  double outliers = 0;
+};
+
+inline constexpr row rows[] = {
+    {&standard, "triad", "2^25"},
+    {&standard, "dot", "2^25"},
+    {&standard, "mandelbrot", "2048², 256 iterations", 0, 0.005},
+    {&standard, "black_scholes", "2^22", 1e-4},
+    {&standard, "nbody", "8192", 1e-4},
+    {&standard, "life", "4096² bytes, wrapping"},
+    {&standard, "heat", "4096², 20 steps", 1e-5},
+    {&standard, "matmul", "1024, naive"},
+    {&standard, "kmeans", "2^20 × 8 × 32"},
+    {&launches, "launch_tiny", "64 items"},
+    {&launches, "launch_medium", "2^16 items"},
+};
+
+} // namespace bench
