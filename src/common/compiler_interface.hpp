@@ -13,7 +13,10 @@ enum class instruction_set { native, avx512, avx2, sse, neon };
 
 /// What is known of a launch before looking at its captures. Each combination is a variant of its own.
 struct launch_facts {
-  int rank = 1;
+  int rank = 1; ///< after folding
+  /// The extents of the last axes, last first, if they are too short for a vector; or 0. Compiled code sees
+  /// them as part of the axis before.
+  std::array<std::uint8_t, 2> folded{};
   bool checked = true;
   bool fast_math = false;
   bool interruptible = false; ///< has a timeout or a stop token
@@ -38,6 +41,7 @@ struct compile_request {
   std::size_t result_size = 0; ///< of each item's value, if the stage gives one
   index_t result_bytes = 0;    ///< of the array that receives the values; 0 for a reduction's scratch space
   index_t cache_bytes = 0;
+  bool fix_short_rows = false; ///< compile in the length of arrays' short rows
   instruction_set target = instruction_set::native;
   bool simd = true;
   bool optimize = true;

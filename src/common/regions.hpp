@@ -13,10 +13,14 @@ inline constexpr index_t small_limit = index_t(1) << 30;
 
 inline bool is_small(index_t magnitude) { return magnitude >= 0 && magnitude < small_limit; }
 
+/// An array's rows are short up to this many elements: the channels of a pixel, or a point's coordinates.
+inline constexpr index_t short_row = 16;
+
 struct region {
   const std::byte* begin;
   index_t size;
   index_t magnitude; ///< has every bit of the size, the extents and the strides
+  bool short_rows = false;
 
   bool overlaps(const region& other) const {
     return begin < other.begin + other.size && other.begin < begin + size;
@@ -56,6 +60,7 @@ inline region region_of(const capture* captures, std::uint32_t index, const void
       empty |= extent == 0;
       found.magnitude |= extent | stride;
     }
+    found.short_rows = held.count > 1 && word(2 * held.count - 1) <= short_row;
     found.size = empty ? 0 : static_cast<index_t>(last + 1) * unit;
   }
   found.magnitude |= found.size;
@@ -77,7 +82,8 @@ struct memory_guards {
   std::vector<std::uint32_t> used; ///< the captures whose memory the kernel touches
   std::vector<pair> pairs;
   std::vector<known_bytes> constants;
-  bool small = false;         ///< every used region is below `small_limit`
+  bool fixed_rows = false;    ///< `constants` has the length of some short rows
+  bool small = true;          ///< every used region is below `small_limit`
   bool may_stream = false;    ///< the kernel has an output that it never reads
   bool exceeds_cache = false; ///< matters only with `may_stream`
 };

@@ -129,6 +129,12 @@ void make_division_harmless(IRBuilderBase& build, BinaryOperator& division) {
   division.dropPoisonGeneratingFlags();
 }
 
+offsets::offsets(const Use& address) : base(address) {
+  const DataLayout& layout = cast<Instruction>(address.getUser())->getDataLayout();
+  for (; auto* step = dyn_cast<GEPOperator>(base); base = step->getPointerOperand())
+    step->collectOffset(layout, 64, terms, constant);
+}
+
 SmallPtrSet<const Value*, 32> dependents(ArrayRef<const Value*> sources,
                                          function_ref<bool(const Instruction&)> stop) {
   SmallPtrSet<const Value*, 32> found(sources.begin(), sources.end());

@@ -1,6 +1,7 @@
 // Small things that several passes need.
 #pragma once
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -19,7 +20,7 @@ using block_set = SmallPtrSet<const BasicBlock*, 32>;
 /// On a function that only computes its result, and may be called once for each lane.
 inline constexpr const char* per_lane_attribute = "ferry-per-lane";
 
-/// On a function that may call itself.
+/// On a call that may lead back to its caller.
 inline constexpr const char* recursive_attribute = "ferry-recursive";
 
 /// The symbol's name on the host, without the prefix that keeps LLVM from recognizing it.
@@ -82,6 +83,18 @@ void make_division_harmless(IRBuilderBase& build, BinaryOperator& division);
 inline bool is_signed_division(unsigned opcode) {
   return opcode == Instruction::SDiv || opcode == Instruction::SRem;
 }
+
+/// The address operand of a load or a store.
+inline Use& address_of(Instruction& access) { return access.getOperandUse(isa<StoreInst>(access) ? 1 : 0); }
+
+/// An address as a base, multiples of indices, and a constant.
+struct offsets {
+  explicit offsets(const Use& address);
+
+  Value* base;
+  SmallMapVector<Value*, APInt, 4> terms;
+  APInt constant{64, 0};
+};
 
 /// The arguments and instructions that depend on `sources` through their operands.
 SmallPtrSet<const Value*, 32> dependents(ArrayRef<const Value*> sources,

@@ -7,7 +7,7 @@
 namespace ferry::compiler {
 
 kernel::kernel(const compile_request& asked, compile_result& answer)
-    : request(asked), result(answer), target(asked.target), passes(*target.machine) {
+    : request(asked), result(answer), target(asked.target), passes(*target.machine, asked.keep_ir) {
   context.setDiscardValueNames(!asked.keep_ir);
   // Without a handler, an error would end the process.
   context.setDiagnosticHandlerCallBack(

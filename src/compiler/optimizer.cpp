@@ -2,6 +2,7 @@
 
 #include "compiler/kernel.hpp"
 
+#include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 
 namespace ferry::compiler {
@@ -49,10 +50,16 @@ struct optimizer::state {
   ModuleAnalysisManager modules;
 };
 
-optimizer::optimizer(TargetMachine& machine) : state_(std::make_unique<state>(machine)) {}
+optimizer::optimizer(TargetMachine& machine, bool verifies)
+    : state_(std::make_unique<state>(machine)), verifies_(verifies) {}
 optimizer::~optimizer() = default;
 
 void optimizer::run(Function& function, StringRef pipeline) {
+  std::string problems;
+  if (raw_string_ostream report(problems); verifies_ && verifyFunction(function, &report)) {
+    report << function;
+    throw internal_error("invalid IR before " + pipeline.str() + ": " + problems);
+  }
   state_->run(function, state_->functions, pipeline);
 }
 void optimizer::run(Module& module, StringRef pipeline) { state_->run(module, state_->modules, pipeline); }

@@ -13,7 +13,8 @@ namespace ferry::compiler {
 /// Runs LLVM's passes, named as for `opt -passes=`.
 class optimizer {
 public:
-  explicit optimizer(llvm::TargetMachine& machine);
+  /// With `verifies`, each function is checked first, which finds the pass of Ferry's that broke it.
+  optimizer(llvm::TargetMachine& machine, bool verifies);
   ~optimizer();
 
   void run(llvm::Function& function, llvm::StringRef pipeline);
@@ -25,6 +26,7 @@ public:
 private:
   struct state;
   std::unique_ptr<state> state_;
+  bool verifies_;
 };
 
 } // namespace ferry::compiler

@@ -32,7 +32,7 @@ public:
 /// A kernel that is ready to run.
 struct command {
   const kernel& work;
-  std::array<index_t, 3> extents; ///< z, y, x
+  std::array<index_t, 3> extents; ///< z, y, x, as compiled code sees them
   index_t count;
   const options& chosen;
   launch_signal& signal; ///< stops the launch, and takes its failures

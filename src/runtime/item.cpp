@@ -19,9 +19,10 @@ bool must_stop(const host_item& item) { return item.number >= item.launch.signal
 } // namespace
 
 std::string host_item::position() const {
-  const auto [depth, height, width] = launch.extents;
-  const index_t all[3] = {number / width / height, number / width % height, number % width};
-  return numbers_text(all + 3 - launch.work.rank, launch.work.rank, "()");
+  index_t indices[3], rest = number;
+  for (int axis = launch.work.rank - 1; axis >= 0; rest /= launch.work.extents[axis--])
+    indices[axis] = rest % launch.work.extents[axis];
+  return numbers_text(indices, launch.work.rank, "()");
 }
 
 bool run_on_host(host_item& item, void (*body)(void*), void* context) {

@@ -12,17 +12,32 @@
 namespace ferry::detail {
 namespace {
 
-constexpr index_t roomy_extent = 32;
+constexpr index_t roomy_extent = 32, thin_extent = 16;
+constexpr index_t min_items_to_fold = 1 << 12; ///< each thin extent costs a compilation
+
+/// Merges last axes that are too short for a vector into the one before, which keeps the items' order.
+void fold_thin_axes(command& ready, launch_facts& facts) {
+  auto& [depth, height, width] = ready.extents;
+  index_t inner = 1;
+  for (std::uint8_t& folded : facts.folded) {
+    if (facts.rank == 1 || width >= thin_extent || ready.count < min_items_to_fold) return;
+    folded = static_cast<std::uint8_t>(width / inner);
+    inner = width;
+    ready.extents = {1, depth, height * width};
+    --facts.rank;
+  }
+}
 
 void choose_variants(backend& device, command& ready) {
   const kernel& work = ready.work;
-  const auto [depth, height, width] = ready.extents;
   launch_facts facts{.rank = work.rank,
                      .checked = ready.chosen.checked,
                      .fast_math = ready.chosen.fast_math,
-                     .interruptible = interrupter::needed(ready.chosen),
-                     .small = is_small(depth | height | width),
-                     .roomy = width >= roomy_extent};
+                     .interruptible = interrupter::needed(ready.chosen)};
+  fold_thin_axes(ready, facts);
+  const auto [depth, height, width] = ready.extents;
+  facts.small = is_small(depth | height | width);
+  facts.roomy = width >= roomy_extent;
   // A size that no array has cannot be a result's, so the product fits wherever it matters.
   const index_t result_bytes = work.combine.code ? 0 : ready.count * static_cast<index_t>(work.result_size);
   bool compiled = false;
@@ -30,6 +45,7 @@ void choose_variants(backend& device, command& ready) {
       &select_variant(device, {work.map, ready.extents, facts, work.result_size, result_bytes}, compiled);
   if (work.combine.code) {
     facts.rank = 1;
+    facts.folded = {};
     facts.small = facts.roomy = true;
     ready.combine =
         &select_variant(device, {work.combine, {1, 1, 1024}, facts, work.result_size, 0}, compiled);

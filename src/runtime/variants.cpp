@@ -9,6 +9,22 @@
 namespace ferry::detail {
 namespace {
 
+/// Arrays with short rows get variants of their own in launches this large, up to this many for a stage.
+constexpr index_t min_items_to_fix_rows = 1 << 13;
+constexpr int max_fixed_row_variants = 4;
+
+const variant* first_variant(const stage& code) {
+  return static_cast<const variant*>(__atomic_load_n(&code.variants, __ATOMIC_ACQUIRE));
+}
+
+bool may_fix_rows(const stage_use& use) {
+  int made = 0;
+  for (const variant* other = first_variant(*use.bound.code); other; other = other->next)
+    made += other->compiled.guards.fixed_rows;
+  return made < max_fixed_row_variants &&
+         use.extents[0] * use.extents[1] * use.extents[2] >= min_items_to_fix_rows;
+}
+
 bool guards_hold(const variant& candidate, const stage_use& use) {
   const memory_guards& guards = candidate.compiled.guards;
   const capture* captures = use.bound.code->captures;
@@ -23,6 +39,7 @@ bool guards_hold(const variant& candidate, const stage_use& use) {
     regions[k] = region_of(captures, guards.used[k], use.bound.closure);
     magnitude |= regions[k].magnitude;
     bytes += regions[k].size;
+    if (regions[k].short_rows && !guards.fixed_rows && may_fix_rows(use)) return false;
   }
   for (const memory_guards::pair& pair : guards.pairs)
     if (regions[pair.first].overlaps(regions[pair.second]) != pair.overlap) return false;
@@ -32,9 +49,7 @@ bool guards_hold(const variant& candidate, const stage_use& use) {
 
 /// Turns on `wide_borders` in `use` when the variant that fits has proved too slow.
 const variant* find_variant(const backend& device, stage_use& use) {
-  const auto* first =
-      static_cast<const variant*>(__atomic_load_n(&use.bound.code->variants, __ATOMIC_ACQUIRE));
-  for (const variant* candidate = first; candidate; candidate = candidate->next) {
+  for (const variant* candidate = first_variant(*use.bound.code); candidate; candidate = candidate->next) {
     if (candidate->device != &device || candidate->facts != use.facts || !guards_hold(*candidate, use))
       continue;
     if (!candidate->borders_too_wide.load(std::memory_order_relaxed)) return candidate;
@@ -52,12 +67,13 @@ const variant& add_variant(backend& device, const stage_use& use) {
                                 .extents = use.extents,
                                 .facts = use.facts,
                                 .result_size = use.result_size,
-                                .result_bytes = use.result_bytes};
+                                .result_bytes = use.result_bytes,
+                                .fix_short_rows = may_fix_rows(use)};
   auto fresh =
       std::make_unique<variant>(&device, use.facts, info.cache_bytes, compile(request, info), code.name);
   fresh->loaded = device.load(*fresh);
   fresh->compiled.code = std::string();
-  fresh->next = static_cast<const variant*>(code.variants);
+  fresh->next = first_variant(code);
   ++totals.compilations;
   if (fresh->compiled.lanes > 1) ++totals.vectorized;
 

@@ -29,14 +29,15 @@ std::uint64_t handle_size(const detail::capture& held) {
 }
 
 void add_accesses(Instruction& instruction, SmallVectorImpl<memory_access>& accesses) {
-  if (Value* pointer = getLoadStorePointerOperand(&instruction)) {
-    accesses.push_back({&instruction, pointer, isa<LoadInst>(instruction), isa<StoreInst>(instruction)});
+  if (isa<LoadInst, StoreInst>(instruction)) {
+    accesses.push_back(
+        {&instruction, &address_of(instruction), isa<LoadInst>(instruction), isa<StoreInst>(instruction)});
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
-    accesses.push_back({&instruction, instruction.getOperand(0), true, true});
+    accesses.push_back({&instruction, &instruction.getOperandUse(0), true, true});
   } else if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {
-    accesses.push_back({fill, fill->getRawDest(), false, true});
+    accesses.push_back({fill, &fill->getRawDestUse(), false, true});
     if (auto* copy = dyn_cast<MemTransferInst>(fill))
-      accesses.push_back({copy, copy->getRawSource(), true, false});
+      accesses.push_back({copy, &copy->getRawSourceUse(), true, false});
   }
 }
 
@@ -137,7 +138,7 @@ void capture_map::find_fields(const SmallPtrSetImpl<const LoadInst*>& changing) 
 
 void capture_map::find_regions(memory_access& access) const {
   SmallVector<const Value*> objects;
-  getUnderlyingObjects(access.pointer, objects, nullptr, 0);
+  getUnderlyingObjects(*access.pointer, objects, nullptr, 0);
   access.regions.clear();
   for (const Value* object : objects) {
     int found = capture_at(object);
@@ -146,14 +147,7 @@ void capture_map::find_regions(memory_access& access) const {
     if (object == argument(*k_.item, parameter::out)) found = output_memory;
     // A cast to a derived class reaches past the object that was captured.
     if (found >= 0 && holds_one_object(captures_[found])) {
-      std::int64_t fixed = 0;
-      for (const auto* step = dyn_cast<GEPOperator>(access.pointer); step;
-           step = dyn_cast<GEPOperator>(step->getPointerOperand())) {
-        SmallMapVector<Value*, APInt, 4> variable;
-        APInt offset(64, 0);
-        if (step->collectOffset(k_.module->getDataLayout(), 64, variable, offset))
-          fixed += offset.getSExtValue();
-      }
+      const std::int64_t fixed = offsets(*access.pointer).constant.getSExtValue();
       if (fixed < 0 || static_cast<std::uint64_t>(fixed) >= captures_[found].size) found = unknown_memory;
     }
     if (!is_contained(access.regions, found)) access.regions.push_back(found);

@@ -15,7 +15,7 @@ enum : int { unknown_memory = -1, own_memory = -2, input_memory = -3, output_mem
 /// One side of an instruction that reads or writes memory.
 struct memory_access {
   Instruction* instruction;
-  Value* pointer;
+  const Use* pointer;
   bool reads, writes;
   SmallVector<int, 2> regions{};
 };

@@ -37,6 +37,15 @@ private:
     return field.part_of >= 0 && captures_[field.part_of].kind == capture_kind::constant;
   }
 
+  /// The last extent of an array with short rows, or the distance between those rows.
+  bool is_fixed_row(const field_load& field) const {
+    if (!k_.request.fix_short_rows || field.part_of < 0 || !map_.region(field.part_of).short_rows)
+      return false;
+    const detail::capture& array = captures_[field.part_of];
+    const std::uint64_t word = (field.offset - array.offset) / sizeof(index_t);
+    return word == array.count || word == 2 * array.count - 1;
+  }
+
   void record_guards() {
     for (const memory_access& access : map_.accesses)
       for (const int region : access.regions) {
@@ -58,6 +67,7 @@ private:
       guards_.used.push_back(region);
       magnitude |= map_.region(region).magnitude;
       bytes += map_.region(region).size;
+      guards_.fixed_rows |= k_.request.fix_short_rows && map_.region(region).short_rows;
       guards_.may_stream |= only_written(region);
     }
     guards_.small = detail::is_small(magnitude);
@@ -132,7 +142,7 @@ private:
     SmallVector<std::pair<LoadInst*, unsigned>> passed;
     SmallVector<std::pair<LoadInst*, Constant*>> compiled_in;
     for (const auto& [load, field] : map_.stable) {
-      if (is_constant(field)) {
+      if (is_constant(field) || is_fixed_row(field)) {
         const std::uint64_t bits = sample_bits(*load, field);
         guards_.constants.push_back({static_cast<std::uint32_t>(field.holder),
                                      static_cast<std::uint32_t>(field.offset), size_of(*load), bits});

@@ -30,7 +30,7 @@ std::string cause_of(const Instruction& instruction) {
   if (name == "__cxa_allocate_exception" || name == "__cxa_throw") return "a throw";
   if (name.starts_with("ferry.thread_local")) return "a thread_local variable";
   const std::string readable = demangle(name);
-  return (callee->hasFnAttribute(recursive_attribute) ? "a recursive call to " : "a call to ") +
+  return (call->hasFnAttr(recursive_attribute) ? "a recursive call to " : "a call to ") +
          readable.substr(0, readable.find('(', 1));
 }
 

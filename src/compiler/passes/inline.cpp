@@ -3,10 +3,10 @@
 #include "common/embedded_ir.hpp"
 #include "compiler/passes/checks.hpp"
 #include "compiler/passes/exits.hpp"
+#include "compiler/passes/numbers.hpp"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
-#include <llvm/Analysis/InlineCost.h>
 
 namespace ferry::compiler {
 namespace {
@@ -31,16 +31,14 @@ public:
       if (!function.isDeclaration()) function.setLinkage(GlobalValue::ExternalLinkage); // a root of the graph
       locate_checks(k_, function, false);
     }
-    CallGraph graph(*k_.module);
-    for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component)
-      if (component.hasCycle())
-        for (const CallGraphNode* node : *component)
-          if (node->getFunction()) node->getFunction()->addFnAttr(recursive_attribute);
+    mark_recursion();
 
     // Simplifying can show where an indirect call goes, and that an exit is never reached.
     inline_reachable();
-    do k_.passes.run(*k_.item, "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg");
-    while (inline_reachable());
+    do
+      k_.passes.run(*k_.item, "lower-expect,lower-constant-intrinsics,sroa,early-cse,simplifycfg,"
+                              "instcombine<no-verify-fixpoint>,sroa,simplifycfg");
+    while (inline_reachable() || fold_long_double_calls(k_));
 
     for (Function& function : *k_.module) {
       locate_checks(k_, function, true);
@@ -50,6 +48,16 @@ public:
   }
 
 private:
+  /// A recursive function is inlined once, since its first level often decides; the calls inside it stay.
+  void mark_recursion() {
+    CallGraph graph(*k_.module);
+    for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component)
+      for (const CallGraphNode* caller : *component)
+        for (const auto& [call, callee] : *caller)
+          if (call && is_contained(*component, callee))
+            cast<CallBase>(*call)->addFnAttr(Attribute::get(k_.context, recursive_attribute));
+  }
+
   /// Sends calls of a host symbol to its body, where there is one.
   void call_bodies(Function& caller) {
     for (CallBase* call : all_of_type<CallBase>(caller))
@@ -63,11 +71,10 @@ private:
   Function* inlinable(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
     Function* callee = call ? call->getCalledFunction() : nullptr;
-    if (!callee || callee->isDeclaration()) return nullptr;
+    if (!callee || callee->isDeclaration() || call->hasFnAttr(recursive_attribute)) return nullptr;
     const auto [entry, added] = viable_.try_emplace(callee);
     if (added) {
-      entry->second = !callee->hasFnAttribute(recursive_attribute) &&
-                      !callee->hasFnAttribute(per_lane_attribute) && isInlineViable(*callee).isSuccess();
+      entry->second = !callee->hasFnAttribute(per_lane_attribute) && !callee->callsFunctionThatReturnsTwice();
       // Frames keep private memory whole, and need no lifetimes.
       for (IntrinsicInst* marker : all_of_type<IntrinsicInst>(*callee))
         if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();

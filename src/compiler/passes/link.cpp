@@ -109,12 +109,23 @@ Function* wrap_stage(kernel& k) {
     argument(*item, index)
         ->addAttr(Attribute::get(k.context, Attribute::Range, ConstantRange(APInt(64, 0), APInt(64, limit))));
 
-  SmallVector<Value*> arguments;
-  for (const parameter passed :
-       {parameter::closure, parameter::in, parameter::out, parameter::z, parameter::y, parameter::x})
-    arguments.push_back(argument(*item, passed));
   build.SetInsertPoint(BasicBlock::Create(k.context, "", item));
-  build.CreateCall(k.module->getFunction(embedded_ir::stage_function), arguments);
+  Value* x = argument(*item, parameter::x);
+  SmallVector<Value*, 5> indices{argument(*item, parameter::z), argument(*item, parameter::y), x};
+  for (const std::uint8_t extent : k.request.facts.folded) {
+    if (extent == 0) break;
+    Value* joint = indices[2];
+    indices[2] = build.CreateUDiv(joint, build.getInt64(extent));
+    indices.insert(indices.begin() + 3, build.CreateURem(joint, build.getInt64(extent)));
+  }
+  const ArrayRef<Value*> own = ArrayRef(indices).take_back(3);
+  // The stage finds its result by its own x.
+  Value* out =
+      build.CreatePtrAdd(argument(*item, parameter::out),
+                         build.CreateMul(build.CreateSub(x, own[2]), build.getInt64(k.request.result_size)));
+  build.CreateCall(
+      k.module->getFunction(embedded_ir::stage_function),
+      {argument(*item, parameter::closure), argument(*item, parameter::in), out, own[0], own[1], own[2]});
   build.CreateRetVoid();
   return item;
 }

@@ -22,7 +22,7 @@ bool mark_short_loops(kernel& k, Function& item) {
     std::size_t size = 0;
     for (const BasicBlock* block : loop->blocks()) size += block->size();
     if (trips == 0 || trips > max_unrolled_trips || trips * size > max_unrolled_size) continue;
-    addStringMetadataToLoop(loop, "llvm.loop.unroll.count", trips);
+    addStringMetadataToLoop(loop, "llvm.loop.unroll.full", 1);
     any = true;
   }
   return any;

@@ -33,6 +33,12 @@ bool is_pure_in_libm(StringRef name) {
   return is_contained(names, name);
 }
 
+bool is_long_double_function(const Function& callee) {
+  static constexpr StringRef names[] = {"logl", "log2l", "log10l", "expl",  "exp2l", "sqrtl",
+                                        "sinl", "cosl",  "tanl",   "asinl", "acosl", "atanl"};
+  return is_contained(names, host_name(callee));
+}
+
 void mark_per_lane(Function& function) {
   function.addFnAttr(per_lane_attribute);
   function.setDoesNotAccessMemory();
@@ -91,7 +97,7 @@ private:
       Value* value = build.CreateIntrinsic(exact, arguments[0]->getType(), arguments);
       replace_and_erase(call, rounds ? build.CreateFPToSI(value, call.getType()) : value);
     } else if (!use_routine(call, base == "scalbn" ? "ldexp" + suffix(call) : Twine(name), arguments) &&
-               is_pure_in_libm(base)) {
+               (is_pure_in_libm(base) || is_long_double_function(callee))) {
       mark_per_lane(callee);
     }
   }
@@ -127,6 +133,27 @@ void settle_contraction(kernel& k, IntrinsicInst& call) {
 }
 
 } // namespace
+
+bool fold_long_double_calls(kernel& k) {
+  bool any = false;
+  for (CallInst* call : all_of_type<CallInst>(*k.item)) {
+    const Function* callee = call->getCalledFunction();
+    if (!callee || !callee->hasFnAttribute(per_lane_attribute) || !is_long_double_function(*callee)) continue;
+    const auto* operand = dyn_cast<ConstantFP>(call->getArgOperand(0));
+    if (!operand) continue;
+    const unsigned bits = operand->getType()->getPrimitiveSizeInBits();
+    long double number = 0;
+    std::memcpy(&number, operand->getValue().bitcastToAPInt().getRawData(), bits / 8);
+    number = reinterpret_cast<long double (*)(long double)>(
+        const_cast<void*>(k.result.symbols[host_slot(*callee).value_or(0)]))(number);
+    std::uint64_t words[2]{};
+    std::memcpy(words, &number, bits / 8);
+    replace_and_erase(
+        *call, ConstantFP::get(k.context, APFloat(operand->getValue().getSemantics(), APInt(bits, words))));
+    any = true;
+  }
+  return any;
+}
 
 void settle_numbers(kernel& k) {
   // No flag that would turn a NaN or an infinity into undefined behaviour.

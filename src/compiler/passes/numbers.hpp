@@ -9,4 +9,8 @@ namespace ferry::compiler {
 /// fold.
 void settle_numbers(kernel& k);
 
+/// Computes the item's `long double` functions of constants, such as the logarithms in <random>, which would
+/// keep it off the vector lanes. Returns whether there were any.
+bool fold_long_double_calls(kernel& k);
+
 } // namespace ferry::compiler

@@ -173,8 +173,7 @@ void insert_host_polls(kernel& k) {
     });
     SmallVector<CallBase*, 32> recursing = all_of_type<CallBase>(function);
     erase_if(recursing, [&](const CallBase* call) {
-      return !k.request.facts.interruptible || !call->getCalledFunction() ||
-             !call->getCalledFunction()->hasFnAttribute(recursive_attribute);
+      return !k.request.facts.interruptible || !call->hasFnAttr(recursive_attribute);
     });
 
     k.passes.fresh_analyses();

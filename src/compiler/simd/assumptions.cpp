@@ -41,6 +41,16 @@ unsigned assumptions::symbol_for(Value& value) {
   return number;
 }
 
+unsigned assumptions::add_quotient(Value& value, const polynomial& dividend, std::int64_t divisor) {
+  const APInt most = range_of(dividend).getSignedMax().sdiv(divisor);
+  const std::uint64_t highest = most.isNegative() ? 0 : most.getLimitedValue(far);
+  symbol& quotient = symbols_.emplace_back(
+      symbol{symbol::opaque, &value, ConstantRange(APInt(64, 0), APInt(64, highest + 1))});
+  quotient.dividend = dividend;
+  quotient.divisor = divisor;
+  return symbols_.size() - 1;
+}
+
 unsigned assumptions::add_counter(std::function<Value*()> make) {
   symbols_.push_back(
       {symbol::counter, nullptr, ConstantRange(APInt(64, 0), APInt(64, far)), std::move(make)});
@@ -103,6 +113,13 @@ bool assumptions::eliminate(const polynomial& condition, SmallVectorImpl<polynom
   symbol& variable = symbols_[*chosen];
   const auto [slope, rest] = condition.split(*chosen);
   if (!slope.valid() || variable.range.isEmptySet()) return false;
+  // `divisor * quotient` lies between `dividend - (divisor - 1)` and `dividend`. The condition is on
+  // integers, so it is enough that it stays above -1.
+  if (const std::optional<std::int64_t> factor = slope.as_constant(); factor && variable.dividend.valid()) {
+    const std::int64_t spread = variable.divisor - 1;
+    return eliminate(
+        slope * (variable.dividend - (*factor > 0 ? spread : 0)) + rest * variable.divisor + spread, linear);
+  }
   if (!eliminate(slope * variable.range.getSignedMin().getSExtValue() + rest, linear)) return false;
   if (range_of(slope).isAllNonNegative()) return true;
   if (variable.kind == symbol::opaque)
@@ -163,17 +180,22 @@ Constant* assumptions::evaluate(Value& value, unsigned point) {
                  : ConstantFoldInstOperands(&instruction, operands, item_.getDataLayout());
 }
 
+std::optional<std::int64_t> assumptions::evaluate(const symbol& unknown, unsigned point) {
+  if (unknown.kind == symbol::counter) return 0;
+  if (unknown.kind == symbol::opaque) {
+    const std::optional<std::int64_t> dividend = evaluate(unknown.dividend, point);
+    return dividend ? std::optional(*dividend / unknown.divisor) : std::nullopt;
+  }
+  const auto* known = dyn_cast_or_null<ConstantInt>(evaluate(*unknown.value, point));
+  return known ? std::optional(known->getSExtValue()) : std::nullopt;
+}
+
 std::optional<std::int64_t> assumptions::evaluate(const polynomial& value, unsigned point) {
   std::int64_t sum = 0;
   for (auto [factors, product] : value.terms()) {
     for (const unsigned number : factors) {
-      const symbol& factor = symbols_[number];
-      if (factor.kind == symbol::opaque) return {};
-      const auto* known =
-          factor.value ? dyn_cast_or_null<ConstantInt>(evaluate(*factor.value, point)) : nullptr;
-      if ((factor.value && !known) ||
-          __builtin_mul_overflow(product, known ? known->getSExtValue() : 0, &product))
-        return {};
+      const std::optional<std::int64_t> factor = evaluate(symbols_[number], point);
+      if (!factor || __builtin_mul_overflow(product, *factor, &product)) return {};
     }
     if (__builtin_add_overflow(sum, product, &sum)) return {};
   }

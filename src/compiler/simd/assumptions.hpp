@@ -16,15 +16,17 @@ struct symbol {
     x,
     row,     ///< the same throughout a row, and computable before it
     counter, ///< how many iterations of a loop have gone before
-    opaque,  ///< known only by its range
+    opaque,  ///< known only by its range, or as a quotient
   };
 
   kind_type kind;
   Value* value; ///< null for a counter
   ConstantRange range;
   std::function<Value*()> make_counter{};
-  std::function<void()> find_last{};       ///< run once, when `last` is first needed
-  polynomial last = polynomial::invalid(); ///< the counter never passes the greater of this and 0
+  std::function<void()> find_last{};           ///< run once, when `last` is first needed
+  polynomial last = polynomial::invalid();     ///< the counter never passes the greater of this and 0
+  polynomial dividend = polynomial::invalid(); ///< if valid, the value is this over `divisor`, rounded down
+  std::int64_t divisor = 0;
 };
 
 /// Where an item is, in the launch that asked for this variant.
@@ -42,6 +44,8 @@ public:
   static constexpr unsigned x_symbol = 0;
 
   unsigned symbol_for(Value& value);
+  /// A symbol for `value`, which is `dividend / divisor`. The dividend must not be negative.
+  unsigned add_quotient(Value& value, const polynomial& dividend, std::int64_t divisor);
   unsigned add_counter(std::function<Value*()> make);
   symbol& operator[](unsigned number) { return symbols_[number]; }
 
@@ -76,6 +80,7 @@ private:
   ConstantRange range_of(const polynomial& value) const;
   bool eliminate(const polynomial& condition, SmallVectorImpl<polynomial>& linear);
   std::optional<std::int64_t> evaluate(const polynomial& value, unsigned point);
+  std::optional<std::int64_t> evaluate(const symbol& unknown, unsigned point);
   Constant* evaluate(Value& value, unsigned point);
   Value* copy_to_bounds(IRBuilderBase& build, Value& value, DenseMap<Value*, Value*>& copies);
   Value* emit_checked(IRBuilderBase& build, const polynomial& value, DenseMap<Value*, Value*>& copies,

@@ -14,8 +14,8 @@ namespace ferry::compiler {
 namespace {
 
 constexpr double guessed_trips = 16;
-constexpr std::uint64_t max_private_bytes = 256 << 10; ///< for all lanes of a step; it is on the stack
-constexpr unsigned max_jammed_size = 900;              ///< instructions
+constexpr std::uint64_t max_private_bytes = 16 << 10; ///< per item; the stack holds it for every lane
+constexpr unsigned max_jammed_size = 900;             ///< instructions
 
 /// How often each block runs for one item. Blocks by which it suspends count as never.
 class frequencies {
@@ -66,18 +66,21 @@ public:
   estimator(kernel& k, const analyzed_item& scalar)
       : k_(k), scalar_(scalar), shapes_(scalar.values), often_(k, scalar.item) {}
 
-  vector_layout run() {
+  std::string objection() const {
+    if (private_total() > max_private_bytes)
+      return "its private arrays take " + std::to_string(private_total()) + " bytes per item";
+    if (const Loop* inner = better_inner_loop())
+      return "the loop at " + k_.where(*inner->getLoopLatch()->getTerminator()) +
+             " walks memory in order, so that loop is vectorized instead";
+    return {};
+  }
+
+  vector_layout run() const {
     vector_layout layout;
     layout.has_loops = any_of(scalar_.item, [&](const BasicBlock& block) { return often_.of(block) > 1; });
-    layout.lanes = k_.target.vector_bits / main_width();
-    std::uint64_t private_bytes = 0;
-    for (const AllocaInst* variable : all_of_type<AllocaInst>(scalar_.item))
-      private_bytes += private_size(*variable);
-    if (private_bytes * layout.lanes > max_private_bytes)
-      layout.objection = "its private arrays take " + std::to_string(private_bytes) + " bytes per item";
-    else if (const Loop* inner = better_inner_loop())
-      layout.objection = "the loop at " + k_.where(*inner->getLoopLatch()->getTerminator()) +
-                         " walks memory in order, so that loop is vectorized instead";
+    layout.lanes =
+        k_.target.vector_bits / std::max(main_width(), private_total() > max_private_bytes / 4 ? 32U : 8U);
+    const std::uint64_t private_bytes = private_total();
 
     unsigned size = 0;
     for (const Instruction& instruction : instructions(scalar_.item)) {
@@ -107,9 +110,19 @@ public:
   }
 
 private:
+  std::uint64_t private_total() const {
+    std::uint64_t bytes = 0;
+    for (const AllocaInst* variable : all_of_type<AllocaInst>(scalar_.item)) bytes += private_size(*variable);
+    return bytes;
+  }
+
   bool is_scattered(const Instruction& instruction) const {
     const Value* pointer = getLoadStorePointerOperand(&instruction);
-    return pointer && (shapes_.of(*pointer).varying || std::abs(shapes_.of(*pointer).stride / 2) > 32);
+    if (!pointer) return false;
+    const value_shape address = shapes_.of(*pointer);
+    const auto reach = static_cast<std::int64_t>(
+        8 * instruction.getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction)));
+    return address.varying || address.stride > reach || address.stride < -reach;
   }
 
   /// The narrowest width that does a good part of the work. Wider values take several registers.
@@ -117,11 +130,15 @@ private:
     std::map<unsigned, double> work;
     double total = 0;
     for (const Instruction& instruction : instructions(scalar_.item))
-      if (const unsigned bits = bits_of(instruction); bits > 0 && shapes_.of(instruction).varying) {
-        const double share = often_.of(*instruction.getParent()) * (is_scattered(instruction) ? 8 : 1);
-        work[is_scattered(instruction) ? std::max(bits, 32U) : bits] += share * bits;
-        total += share * bits;
+      if (unsigned bits = bits_of(instruction); bits > 0 && shapes_.of(instruction).varying) {
+        // Each lane of a gather has an offset of its own, and is a load of its own.
+        const bool scattered = is_scattered(instruction);
+        if (scattered) bits = std::max(bits, 32U);
+        const double share = often_.of(*instruction.getParent()) * bits * (scattered ? 8 : 1);
+        work[bits] += share;
+        total += share;
       }
+    if (total == 0) return 32;
     for (double narrower = 0; const auto& [bits, share] : work)
       if (narrower += share; narrower >= total * (bits < 32 ? 0.4 : 0.15)) return bits;
     return 32;
@@ -215,6 +232,10 @@ private:
 };
 
 } // namespace
+
+std::string objection_to_lanes(kernel& k, const analyzed_item& scalar) {
+  return estimator(k, scalar).objection();
+}
 
 vector_layout choose_layout(kernel& k, const analyzed_item& scalar) { return estimator(k, scalar).run(); }
 

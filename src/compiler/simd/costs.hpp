@@ -12,8 +12,10 @@ struct vector_layout {
   unsigned rows = 1;    ///< in one step, where the whole rows are interior
   double cycles = 0;    ///< per item, roughly
   bool has_loops = false;
-  std::string objection; ///< why scalar code is better, or empty
 };
+
+/// Why scalar code would be better, or nothing. It reads addresses, so it comes before narrowing.
+std::string objection_to_lanes(kernel& k, const analyzed_item& scalar);
 
 vector_layout choose_layout(kernel& k, const analyzed_item& scalar);
 

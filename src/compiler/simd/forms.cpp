@@ -62,9 +62,30 @@ std::optional<form> form_builder::derive(Instruction& instruction) {
   return {};
 }
 
+bool form_builder::follows_x(const polynomial& value) const {
+  return assumed_.any_symbol(
+      value, [](const symbol& part) { return part.kind == symbol::x || part.dividend.valid(); });
+}
+
+void form_builder::simplify_address(Use& address) {
+  const offsets parts(address);
+  const auto is_quotient = [](const symbol& part) { return part.dividend.valid(); };
+  polynomial offset = parts.constant.getSExtValue();
+  bool had_quotient = false;
+  for (const auto& [index, factor] : parts.terms) {
+    const form number = of(*index);
+    had_quotient |= assumed_.any_symbol(number.value, is_quotient);
+    offset = offset + (number.exact || number.bits == 64 ? number.value : polynomial::invalid()) *
+                          factor.getSExtValue();
+  }
+  if (!had_quotient || !offset.valid() || assumed_.any_symbol(offset, is_quotient)) return;
+  IRBuilder<> build(cast<Instruction>(address.getUser()));
+  address.set(build.CreatePtrAdd(parts.base, assumed_.expand(build, offset)));
+}
+
 /// Whether the value changes along the row, and only through x itself.
 bool form_builder::is_affine(const form& number) {
-  return number.value.valid() && follows_x(number) &&
+  return number.value.valid() && follows_x(number.value) &&
          !assumed_.any_symbol(number.value, [&](const symbol& part) {
            return part.kind == symbol::opaque && per_item_.contains(part.value);
          });
@@ -142,7 +163,7 @@ std::optional<form> form_builder::conversion(CastInst& cast) {
 
 std::optional<form> form_builder::extreme(MinMaxIntrinsic& call) {
   const form left = of(*call.getLHS()), right = of(*call.getRHS());
-  if (!predicts_ || (!follows_x(left) && !follows_x(right))) return {};
+  if (!predicts_ || (!follows_x(left.value) && !follows_x(right.value))) return {};
   const CmpInst::Predicate wins = CmpInst::getNonStrictPredicate(call.getPredicate());
   for (const bool first : {true, false})
     if (assume_comparison(wins, first ? left : right, first ? right : left, true)) {
@@ -219,7 +240,7 @@ std::optional<form> form_builder::divided(Instruction& operation, const form& di
   const auto [slope, start] = value.split(x);
   const std::int64_t step = slope.as_constant().value_or(0);
   if (!predicts_ || step <= 0 || modulus / step < min_segment || assumed_.any_symbol(start, not_per_row))
-    return {};
+    return divisor.as_constant() ? by_constant(operation, dividend, modulus, remainder) : std::nullopt;
   const polynomial at_anchor = start + step * of(*argument(item_, parameter::anchor)).value;
   return attempt(row_value(operation,
                            [&](IRBuilderBase& build) {
@@ -228,6 +249,26 @@ std::optional<form> form_builder::divided(Instruction& operation, const form& di
                              return build.CreateSDiv(assumed_.expand(build, at_anchor), by);
                            }),
                  true);
+}
+
+/// A quotient that changes too often for segments still has bounds, and `3 * (i / 3) + i % 3` is still `i`.
+std::optional<form> form_builder::by_constant(Instruction& operation, const form& dividend,
+                                              std::int64_t divisor, bool remainder) {
+  const polynomial& value = dividend.value;
+  if (!assumed_.assume({value, dividend.exact ? 0 : highest(dividend.bits) - value})) return {};
+  const auto* known = find_if(quotients_, [&](unsigned number) {
+    const symbol& quotient = assumed_[number];
+    return quotient.divisor == divisor && (quotient.dividend - value).as_constant() == 0 &&
+           dominators_.dominates(quotient.value, &operation);
+  });
+  if (known == quotients_.end()) {
+    IRBuilder<> build(&operation);
+    Value* made = build.CreateUDiv(assumed_.expand(build, value), build.getInt64(divisor));
+    known = &quotients_.emplace_back(assumed_.add_quotient(*made, value, divisor));
+  }
+  const polynomial quotient = polynomial::symbol(*known);
+  return form{remainder ? value - quotient * divisor : quotient, true,
+              operation.getType()->getIntegerBitWidth()};
 }
 
 std::optional<form> form_builder::merge(PHINode& phi) {

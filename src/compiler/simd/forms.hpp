@@ -29,7 +29,10 @@ public:
   /// Assumes that the value does not wrap as a signed number.
   bool assume_exact(const form& number);
 
-  static bool follows_x(const form& number) { return number.value.mentions(assumptions::x_symbol); }
+  bool follows_x(const polynomial& value) const;
+
+  /// Rewrites an address in which a quotient and its remainder cancel.
+  void simplify_address(Use& address);
 
   /// Edges that the caller has found are never taken.
   DenseSet<std::pair<const BasicBlock*, const BasicBlock*>> dead_edges;
@@ -45,6 +48,8 @@ private:
   std::optional<form> shifted(BinaryOperator& shift);
   std::optional<form> divided(Instruction& operation, const form& dividend, const polynomial& divisor,
                               bool remainder);
+  std::optional<form> by_constant(Instruction& operation, const form& dividend, std::int64_t divisor,
+                                  bool remainder);
   std::optional<form> rewrite(Instruction& instruction, const polynomial& value);
   bool assume_ordered(const form& low, const form& high, std::int64_t gap, bool is_signed);
   bool is_affine(const form& number);
@@ -61,6 +66,7 @@ private:
   SmallPtrSet<const Value*, 32> per_item_;
   DenseMap<const Value*, form> forms_;
   DenseMap<const Loop*, unsigned> counters_;
+  SmallVector<unsigned> quotients_;
 };
 
 } // namespace ferry::compiler

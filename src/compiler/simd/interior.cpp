@@ -2,6 +2,7 @@
 
 #include "compiler/passes/loops.hpp"
 #include "compiler/simd/forms.hpp"
+#include "compiler/simd/prepare.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/InstructionSimplify.h>
@@ -58,6 +59,7 @@ private:
   }
 
   void visit(Instruction& instruction) {
+    if (isa<LoadInst, StoreInst>(instruction)) forms_.simplify_address(address_of(instruction));
     if (instruction.use_empty()) return;
     if (Value* simpler =
             isa<PHINode>(instruction) ? nullptr : simplifyInstruction(&instruction, item_.getDataLayout()))
@@ -72,7 +74,7 @@ private:
     const form left = forms_.of(*comparison.getOperand(0)), right = forms_.of(*comparison.getOperand(1));
     const polynomial difference = left.value - right.value;
     if (!difference.valid()) return;
-    const bool varies = difference.mentions(assumptions::x_symbol);
+    const bool varies = forms_.follows_x(difference);
     const auto check = checks_.find(&comparison);
     for (const bool result : {true, false}) {
       const bool wanted = check != checks_.end() ? result == check->second : varies && predicts_;
@@ -82,7 +84,7 @@ private:
       }
     }
     // In `for (k = x - r; k <= x + r; ++k)`, all lanes agree.
-    if (!varies && form_builder::follows_x(left) && forms_.assume_exact(left) && forms_.assume_exact(right) &&
+    if (!varies && forms_.follows_x(left.value) && forms_.assume_exact(left) && forms_.assume_exact(right) &&
         (!comparison.isUnsigned() || assumed_.assume({left.value, right.value})) &&
         (left.bits < 64 ||
          assumed_.assume({difference + detail::small_limit, detail::small_limit - difference}))) {
@@ -135,7 +137,8 @@ void outline_row_divisions(kernel& k, Function& item) {
 interior fold(kernel& k, StringRef name, bool open) {
   interior result{copy_function(*k.item, name)};
   Function& item = *result.item;
-  k.passes.run(item, "lower-switch,loop-simplify");
+  lower_switches(k, item);
+  k.passes.run(item, "loop-simplify");
   {
     assumptions assumed(k, item, open);
     folder walk(k, item, assumed);

@@ -151,6 +151,11 @@ Constant* lane_steps(Type* type, unsigned lanes, std::int64_t step) {
   return ConstantVector::get(steps);
 }
 
+Value* reverse_lanes(IRBuilderBase& build, Value* vector) {
+  return build.CreateShuffleVector(vector,
+                                   to_vector(reverse(seq<int>(static_cast<int>(lane_count(vector))))));
+}
+
 Value* any_lane(IRBuilderBase& build, Value* mask) {
   if (auto* constant = dyn_cast<Constant>(mask)) return build.getInt1(!constant->isNullValue());
   auto* any = cast<Function>(build.GetInsertBlock()

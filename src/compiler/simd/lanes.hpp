@@ -22,6 +22,8 @@ inline bool is_full(const Value* mask) {
   return constant && constant->isAllOnesValue();
 }
 
+Value* reverse_lanes(IRBuilderBase& build, Value* vector);
+
 Value* any_lane(IRBuilderBase& build, Value* mask);
 
 /// Emits `rare()` behind a test that some lane of `mask` is set. Gives its value, or else `usual`.

@@ -22,7 +22,7 @@ public:
     for (Instruction* instruction : varying) {
       IRBuilder<> build(instruction);
       if (getLoadStorePointerOperand(instruction))
-        shorten_address(build, instruction->getOperandUse(isa<StoreInst>(instruction) ? 1 : 0));
+        shorten_address(build, address_of(*instruction));
       else if (Value* narrow = narrowed(build, *instruction))
         instruction->replaceAllUsesWith(narrow);
     }
@@ -161,11 +161,7 @@ private:
   /// An access that happens lies inside its object, so the low 32 bits of its offset are all of it.
   void shorten_address(IRBuilder<>& build, Use& address) {
     if (!shapes_.of(*address).varying) return;
-    SmallMapVector<Value*, APInt, 4> terms;
-    APInt constant(64, 0);
-    Value* base = address;
-    for (; auto* step = dyn_cast<GEPOperator>(base); base = step->getPointerOperand())
-      if (!step->collectOffset(item_.getDataLayout(), 64, terms, constant)) return;
+    const auto [base, terms, constant] = offsets(address);
     if (!is_small_object(*base) || !shapes_.uniform(*base)) return;
 
     std::int64_t scale = std::gcd<std::int64_t>(8, constant.getSExtValue());

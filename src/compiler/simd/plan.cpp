@@ -142,7 +142,8 @@ void linear_plan::find_equal_lanes(plan_region& region) const {
         })) {
       node.same_lanes_as = first.same_lanes_as;
       node.may_be_empty = any_of(sources[position], [&](unsigned source) {
-        return nodes[source].may_be_empty && nodes[source].successors.size() == 1 && !nodes[source].loop;
+        const plan_node& before = nodes[source]; // a loop and a uniform branch are entered only with lanes
+        return before.may_be_empty && before.successors.size() == 1 && !before.loop;
       });
       continue;
     }

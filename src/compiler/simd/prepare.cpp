@@ -15,6 +15,24 @@ namespace ferry::compiler {
 namespace {
 
 constexpr std::uint64_t max_unrolled_units = 16;
+constexpr unsigned max_tested_cases = 8;
+
+/// Lanes take all cases at once, so a row of tests does less than LLVM's search tree.
+void lower_short_switch(SwitchInst& choice) {
+  if (choice.getNumCases() > max_tested_cases) return;
+  while (choice.getNumCases() > 0) {
+    const auto first = choice.case_begin();
+    BasicBlock *test = choice.getParent(), *target = first->getCaseSuccessor();
+    BasicBlock* rest = SplitBlock(test, choice.getIterator());
+    for (PHINode& phi : target->phis()) phi.setIncomingBlock(phi.getBasicBlockIndex(rest), test);
+    test->getTerminator()->eraseFromParent();
+    IRBuilder<> build(test);
+    build.CreateCondBr(build.CreateICmpEQ(choice.getCondition(), first->getCaseValue()), target, rest);
+    choice.removeCase(first);
+  }
+  BranchInst::Create(choice.getDefaultDest(), choice.getParent());
+  choice.eraseFromParent();
+}
 
 /// Gives each block that ends in `unreachable` one predecessor, which branches on a condition.
 void separate_dead_ends(Function& item) {
@@ -159,9 +177,8 @@ void lay_out_private_memory(Function& item, interleaving& units) {
     private_memory memory(*variable);
     for (Instruction* access : memory.accesses()) {
       Value* offset = memory.offset_of(getLoadStorePointerOperand(access));
-      access->setOperand(isa<StoreInst>(access) ? 1 : 0,
-                         GetElementPtrInst::Create(Type::getInt8Ty(item.getContext()), variable, offset, "",
-                                                   access->getIterator()));
+      address_of(*access).set(GetElementPtrInst::Create(Type::getInt8Ty(item.getContext()), variable, offset,
+                                                        "", access->getIterator()));
     }
   }
 }
@@ -198,13 +215,19 @@ std::string find_obstacle(kernel& k, Function& item) {
 
 } // namespace
 
+void lower_switches(kernel& k, Function& item) {
+  for (SwitchInst* choice : all_of_type<SwitchInst>(item)) lower_short_switch(*choice);
+  k.passes.run(item, "lower-switch");
+}
+
 prepared_item prepare_for_widening(kernel& k, Function& item) {
   prepared_item prepared;
   for (IntrinsicInst* hint : all_of_type<IntrinsicInst>(item))
     if (hint->getType()->isVoidTy() &&
         (hint->isAssumeLikeIntrinsic() || hint->getIntrinsicID() == Intrinsic::prefetch))
       hint->eraseFromParent();
-  k.passes.run(item, "lower-switch,adce");
+  lower_switches(k, item);
+  k.passes.run(item, "adce");
   for (BasicBlock& block : item)
     if (auto* branch = dyn_cast<BranchInst>(block.getTerminator());
         branch && branch->isConditional() && all_equal(successors(branch)))

@@ -13,6 +13,8 @@ struct prepared_item {
   SmallPtrSet<const BasicBlock*, 8> leaving; ///< where an item starts to suspend; each has one predecessor
 };
 
+void lower_switches(kernel& k, Function& item);
+
 /// Brings a copy of the item into the form that widening takes: scalar values only, two-way branches, simple
 /// loops, and private memory accessed in equal units.
 prepared_item prepare_for_widening(kernel& k, Function& item);

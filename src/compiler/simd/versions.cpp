@@ -7,6 +7,7 @@
 #include "compiler/simd/lanes.hpp"
 #include "compiler/simd/lower_vectors.hpp"
 #include "compiler/simd/narrow.hpp"
+#include "compiler/simd/row_walks.hpp"
 
 namespace ferry::compiler {
 namespace {
@@ -14,9 +15,13 @@ namespace {
 /// Prepares and narrows a copy of `item`. Gives null, and says why in `obstacle`, if it cannot be widened.
 std::unique_ptr<analyzed_item> analyze(kernel& k, Function& item, std::string& obstacle) {
   Function& copy = *copy_function(item, "prepared");
+
   prepared_item prepared = prepare_for_widening(k, copy);
   obstacle = prepared.obstacle;
   if (!obstacle.empty()) return nullptr;
+  obstacle = objection_to_lanes(k, analyzed_item(copy, prepared));
+  if (!obstacle.empty()) return nullptr;
+  buffer_row_walks(k, copy, prepared);
   narrow_integers(copy, analyzed_item(copy, prepared).values);
   k.passes.run(copy, "lcssa,dce");
   return std::make_unique<analyzed_item>(copy, std::move(prepared));
@@ -51,7 +56,6 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
   const std::unique_ptr<analyzed_item> scalar = analyze(k, *inside.item, obstacle);
   if (!scalar) return obstacle;
   vector_layout layout = choose_layout(k, *scalar);
-  if (!layout.objection.empty()) return layout.objection;
 
   versions.step = widen_and_tidy(k, *scalar, layout.lanes, false, "step");
   const std::size_t notes = k.result.notes.size();

@@ -1,6 +1,7 @@
 #include "compiler/simd/wide_memory.hpp"
 
 #include "compiler/passes/private_memory.hpp"
+#include "compiler/simd/row_walks.hpp"
 
 #include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -26,16 +27,13 @@ bool known_apart(const Instruction& first, const Instruction& second) {
          });
 }
 
-/// An address as a base, multiples of other values, and a constant.
+/// `offsets`, with sums and constant multiples in the indices taken apart too.
 struct linear_address {
-  explicit linear_address(Instruction& access) : base(getLoadStorePointerOperand(&access)) {
-    for (; auto* step = dyn_cast<GEPOperator>(base); base = step->getPointerOperand()) {
-      SmallMapVector<Value*, APInt, 4> parts;
-      APInt offset(64, 0);
-      if (!step->collectOffset(access.getDataLayout(), 64, parts, offset)) break;
-      constant += offset.getZExtValue();
-      for (const auto& [index, factor] : parts) add(index, factor.getZExtValue(), 0);
-    }
+  explicit linear_address(Instruction& access) {
+    const offsets parts(address_of(access));
+    base = parts.base;
+    constant = parts.constant.getZExtValue();
+    for (const auto& [index, factor] : parts.terms) add(index, factor.getZExtValue(), 0);
   }
 
   void add(Value* index, std::uint64_t factor, unsigned depth) {
@@ -66,6 +64,11 @@ struct linear_address {
 } // namespace
 
 bool wide_memory::handles(const Instruction& instruction) {
+  return is_plain_access(instruction) || calls(instruction, fetch_row_function) ||
+         calls(instruction, flush_row_function);
+}
+
+bool wide_memory::is_plain_access(const Instruction& instruction) {
   if (!isa<LoadInst, StoreInst>(instruction) || instruction.isAtomic() || instruction.isVolatile())
     return false;
   const Type* type = getLoadStoreType(&instruction);
@@ -89,8 +92,8 @@ void wide_memory::find_groups(BasicBlock& block) {
   for (Instruction& access : block) {
     if (!access.mayReadOrWriteMemory()) continue;
     const value_shape address =
-        handles(access) ? values_.shape.of(*getLoadStorePointerOperand(&access)) : value_shape{};
-    const std::int64_t size = handles(access) ? size_of(access) : 1, factor = address.stride / size;
+        is_plain_access(access) ? values_.shape.of(*getLoadStorePointerOperand(&access)) : value_shape{};
+    const std::int64_t size = is_plain_access(access) ? size_of(access) : 1, factor = address.stride / size;
     const bool strided = address.stride % size == 0 && factor >= 2 && factor <= max_factor &&
                          !values_.shape.interleaved(*getLoadStorePointerOperand(&access));
     std::optional<unsigned> joined;
@@ -149,13 +152,24 @@ Value* wide_memory::access(Instruction& original, Value* address, Value* stored,
 Value* wide_memory::scattered(Instruction& original, Value* addresses, Value* mask) {
   const Align alignment = getLoadStoreAlignment(&original);
   Value* stored = stored_vector(original);
-  if (!is_dead_end(*original.getParent()))
-    values_.k.note(values_.k.where(original) + (stored ? ": a scatter" : ": a gather"));
+  // Where it is rare, or LLVM would write out very many lanes, a loop keeps the code small.
+  const bool by_loop = values_.leaving || (values_.lanes > 16 && size_of(original) < 4);
+  if (!values_.leaving) values_.k.note(values_.k.where(original) + (stored ? ": a scatter" : ": a gather"));
+  if (by_loop)
+    return for_each_lane(build_, original,
+                         stored ? SmallVector<Value*>{stored, addresses} : SmallVector<Value*>{addresses},
+                         mask);
   Instruction* made = stored ? build_.CreateMaskedScatter(stored, addresses, alignment, mask)
                              : build_.CreateMaskedGather(wide_type(original.getType(), values_.lanes),
                                                          addresses, alignment, mask);
   made->copyMetadata(original, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
   return made;
+}
+
+/// Where the lanes' copies of a private element lie, side by side.
+Value* wide_memory::private_place(const GetElementPtrInst& address) {
+  return build_.CreateGEP(ArrayType::get(address.getSourceElementType(), values_.lanes),
+                          values_.kept(*address.getOperand(0)), values_.kept(*address.getOperand(1)));
 }
 
 /// Unit `u` of lane `l` is unit `u * lanes + l` of the wide variable.
@@ -175,7 +189,7 @@ Value* wide_memory::emit_private(Instruction& original, const AllocaInst& variab
         build_.CreatePtrAdd(base, build_.CreateAdd(row, lane_steps(build_.getInt32Ty(), lanes, unit))), mask);
   }
   // No other thread sees this memory, so masked lanes may be read and written back.
-  Value* place = build_.CreateGEP(ArrayType::get(build_.getInt8Ty(), scale), base, values_.kept(index));
+  Value* place = private_place(*address);
   Type* type = wide_type(getLoadStoreType(&original), lanes);
   const Align alignment(std::min(unit * lanes, 64U));
   Value* stored = stored_vector(original);
@@ -244,6 +258,10 @@ void wide_memory::emit_group(const group& fields, Value* mask) {
 }
 
 void wide_memory::emit(Instruction& original, Value* mask) {
+  if (auto* move = dyn_cast<CallInst>(&original))
+    return emit_row_move(
+        values_.k, build_, *move, private_place(*cast<GetElementPtrInst>(move->getArgOperand(0))),
+        values_.vector(*move->getArgOperand(1)), values_.vector(*move->getArgOperand(2)), mask);
   Value& pointer = *getLoadStorePointerOperand(&original);
   if (const AllocaInst* variable = values_.shape.interleaved(pointer))
     return values_.define(original, emit_private(original, *variable, mask));
@@ -256,8 +274,8 @@ void wide_memory::emit(Instruction& original, Value* mask) {
     Value* stored = stored_vector(original);
     Value* made = access(
         original, build_.CreatePtrAdd(values_.kept(pointer), build_.getInt64(-size * (values_.lanes - 1))),
-        stored ? reversed(stored) : nullptr, reversed(mask));
-    return values_.define(original, stored ? made : reversed(made));
+        stored ? reverse_lanes(build_, stored) : nullptr, reverse_lanes(build_, mask));
+    return values_.define(original, stored ? made : reverse_lanes(build_, made));
   }
 
   if (const auto found = group_of_.find(&original); found != group_of_.end()) {
@@ -266,17 +284,14 @@ void wide_memory::emit(Instruction& original, Value* mask) {
     const bool dense =
         SmallSet<std::int64_t, 8>(from_range, make_second_range(fields.members)).size() == fields.factor;
     const bool needs_masks = !is_full(mask) || (is_store && !dense);
-    if (fields.factor <= values_.lanes && (!needs_masks || values_.k.target.masks_well(size, is_store))) {
+    if (fields.factor <= values_.lanes && !values_.leaving &&
+        (!needs_masks || values_.k.target.masks_well(size, is_store))) {
       if (&original == (is_store ? fields.members.back() : fields.members.front()).first)
         emit_group(fields, mask);
       return;
     }
   }
   values_.define(original, scattered(original, values_.vector(pointer), mask));
-}
-
-Value* wide_memory::reversed(Value* vector) {
-  return build_.CreateShuffleVector(vector, to_vector(reverse(seq<int>(static_cast<int>(values_.lanes)))));
 }
 
 } // namespace ferry::compiler

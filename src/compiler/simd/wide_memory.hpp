@@ -28,12 +28,13 @@ private:
     std::int64_t lowest, highest;
   };
 
+  static bool is_plain_access(const Instruction& instruction);
   Value* access(Instruction& original, Value* address, Value* stored, Value* mask);
   Value* scattered(Instruction& original, Value* addresses, Value* mask);
   Value* emit_private(Instruction& original, const AllocaInst& variable, Value* mask);
   void emit_group(const group& fields, Value* mask);
   Value* group_mask(const group& fields, Value* mask, std::int64_t start, bool exact);
-  Value* reversed(Value* vector);
+  Value* private_place(const GetElementPtrInst& address);
   Value* stored_vector(Instruction& original);
 
   wide_values& values_;

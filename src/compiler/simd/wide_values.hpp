@@ -27,6 +27,7 @@ public:
   const shapes& shape;
   const unsigned lanes;
   IRBuilder<> build;
+  bool leaving = false; ///< the code being emitted is that by which lanes suspend
 
 private:
   Value* emit_scalar(Instruction& original);

@@ -13,7 +13,7 @@ namespace ferry::compiler {
 namespace {
 
 /// A stretch of fewer instructions is cheaper to run with no lanes than to test and skip.
-constexpr unsigned min_skipped_size = 10;
+constexpr std::ptrdiff_t min_skipped_size = 10;
 
 /// Emits the control flow of a plan. Masks and phis are variables until the end, so that an edge only has to
 /// assign them, wherever control goes next.
@@ -140,16 +140,23 @@ private:
     const BasicBlock& block = *node.block;
     const Loop* loop = plan_.loops().getLoopFor(&block);
     if (node.loop || (loop && loop->getLoopLatch() == &block) ||
-        block.getTerminator()->getNumSuccessors() > 1)
+        (block.getTerminator()->getNumSuccessors() > 1 && shapes_.uniform(*block.getTerminator())))
       return true;
-    unsigned size = 0;
-    for (const DomTreeNode* below : depth_first(plan_.dominators().getNode(&block)))
-      if (size += below->getBlock()->size(); size >= min_skipped_size) return true;
+    std::ptrdiff_t size = 0;
+    for (const DomTreeNode* below : depth_first(plan_.dominators().getNode(&block))) {
+      size += count_if(*below->getBlock(), [&](const Instruction& instruction) {
+        return shapes_.of(instruction).varying && !isa<PHINode, GetElementPtrInst>(instruction) &&
+               !instruction.isTerminator();
+      });
+      if (size >= min_skipped_size) return true;
+    }
     return any_of(block, [&](const Instruction& instruction) {
       if (isa<PHINode>(instruction) || instruction.isTerminator()) return false;
       const Value* pointer = getLoadStorePointerOperand(&instruction);
       if (pointer && shapes_.of(*pointer).stride != 0 && !shapes_.interleaved(*pointer)) return false;
-      return instruction.getOpcode() == Instruction::FDiv || isa<CallInst>(instruction) ||
+      const auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+      return instruction.getOpcode() == Instruction::FDiv ||
+             (intrinsic && intrinsic->getIntrinsicID() == Intrinsic::sqrt) ||
              !isSafeToSpeculativelyExecute(&instruction);
     });
   }
@@ -183,19 +190,20 @@ private:
   Value* lanes_of(const scope& region) {
     const unsigned source = region.plan.nodes[region.current].same_lanes_as;
     Value* mask = region.masks[source];
-    if (!lanes_lost_ || leaving_depth_ > 0) return mask;
+    if (!lanes_lost_ || values_.leaving) return mask;
     return is_full(mask) ? read(alive_) : build_.CreateAnd(mask, read(alive_));
   }
 
-  /// Moves the lanes of `mask` along an edge.
-  void take_edge(const BasicBlock& from, BasicBlock& to, Value* mask) {
+  /// Moves the lanes of `mask` along an edge. The phis are written for all of `present`, the lanes of `from`,
+  /// which is cheaper and harmless: one that comes to `to` later writes them again.
+  void take_edge(const BasicBlock& from, BasicBlock& to, Value* mask, Value* present) {
     for (const PHINode& phi : to.phis()) {
       Value& incoming = *phi.getIncomingValueForBlock(&from);
       if (isa<UndefValue>(incoming)) continue;
       Value* value = shapes_.of(phi).varying ? values_.vector(incoming) : values_.kept(incoming);
       AllocaInst* variable = variable_of(phi);
-      build_.CreateStore(shapes_.is_divergent_join(to) ? blend(build_, mask, value, read(variable)) : value,
-                         variable);
+      build_.CreateStore(
+          shapes_.is_divergent_join(to) ? blend(build_, present, value, read(variable)) : value, variable);
     }
     const Loop* loop = plan_.loops().getLoopFor(&to);
     if (loop && loop->getHeader() == &to && loop->contains(&from))
@@ -206,10 +214,10 @@ private:
 
   /// Emits the code by which the lanes of `mask` suspend, and goes on in `after`.
   void emit_leaving(const BasicBlock& from, BasicBlock& to, Value* mask, BasicBlock* after) {
-    take_edge(from, to, mask);
-    ++leaving_depth_;
+    take_edge(from, to, mask, mask);
+    const bool outer = std::exchange(values_.leaving, true);
     emit_region(plan_.region_at(to), mask, after, nullptr);
-    --leaving_depth_;
+    values_.leaving = outer;
   }
 
   void emit_terminator(scope& region, Value* mask) {
@@ -252,7 +260,7 @@ private:
                           branch->getMetadata(LLVMContext::MD_prof));
       for (const unsigned side : {0U, 1U}) {
         build_.SetInsertPoint(sides[side]);
-        take_edge(from, *branch->getSuccessor(side), mask);
+        take_edge(from, *branch->getSuccessor(side), mask, mask);
         build_.CreateBr(route(region, branch->getSuccessor(side)));
       }
       return;
@@ -261,7 +269,7 @@ private:
     for (unsigned side = 0; side < masks.size(); ++side) {
       BasicBlock& to = *branch->getSuccessor(side);
       if (plan_.is_leaving(to)) continue;
-      take_edge(from, to, masks[side]);
+      take_edge(from, to, masks[side], mask);
       if (region.plan.loop && &to == region.plan.loop->getHeader()) again = masks[side];
     }
     if (!node.varying_choice)
@@ -300,7 +308,6 @@ private:
   DenseMap<const Loop*, AllocaInst*> again_;
   AllocaInst* alive_ = nullptr; ///< the lanes that have not suspended
   bool lanes_lost_ = false;     ///< `alive_` may differ from all lanes here
-  unsigned leaving_depth_ = 0;
 };
 
 } // namespace

@@ -29,6 +29,7 @@ public:
       if (function.isDeclaration() || &function == run_) continue;
       function.setLinkage(GlobalValue::InternalLinkage);
     }
+    set_cpu_attributes(k_);
     set_constants();
     k_.passes.run(*run_, "sroa,sccp,simplifycfg");
 
@@ -143,7 +144,6 @@ void build_cpu_driver(kernel& k, const item_versions& versions) {
   driver_builder(k, versions).run();
   if (!k.request.optimize) return;
   Function& run = *k.module->getFunction("ferry_run");
-  set_cpu_attributes(k);
   k.passes.run(run, "sroa,early-cse,simplifycfg,loop-mssa(licm)");
   for (CallInst* call : all_of_type<CallInst>(run))
     if (call->getCalledFunction() && call->getCalledFunction()->hasFnAttribute(row_division_attribute))

@@ -1,13 +1,11 @@
 // The helpers that clang calls for complex products and quotients. They give the bits of libgcc's, which
-// finish the rare cases.
+// finish the rare quotients.
 #pragma once
 
 #pragma clang diagnostic ignored "-Wc99-extensions"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are the ABI's
 extern "C" {
-_Complex float __mulsc3(float a, float b, float c, float d) noexcept;
-_Complex double __muldc3(double a, double b, double c, double d) noexcept;
 _Complex float __divsc3(float a, float b, float c, float d) noexcept;
 _Complex double __divdc3(double a, double b, double c, double d) noexcept;
 }
@@ -27,6 +25,25 @@ template <auto Helper, class Real>
                            part_from_library<Helper>(true, a, b, c, d));
 }
 
+/// The product as C's Annex G has it, for operands whose plain product has two NaN parts: an infinite
+/// operand, or an overflow, still gives an infinity.
+template <class Real>
+[[gnu::always_inline]] inline auto recovered_product(Real a, Real b, Real c, Real d) {
+#pragma clang fp contract(off)
+  const auto infinite = [](Real x, Real y) { return __builtin_isinf(x) || __builtin_isinf(y); };
+  const bool left = infinite(a, b), right = infinite(c, d);
+  if (!left && !right && !infinite(a * c, b * d) && !infinite(a * d, b * c))
+    return __builtin_complex(a * c - b * d, a * d + b * c);
+  // Of an infinite operand only the direction counts, and a NaN counts as zero.
+  const auto part = [](Real x, bool of_infinite) {
+    if (!of_infinite && !__builtin_isnan(x)) return x;
+    return __builtin_elementwise_copysign(Real(__builtin_isinf(x) ? 1 : 0), x);
+  };
+  const Real p = part(a, left), q = part(b, left), r = part(c, right), s = part(d, right);
+  const auto scale = static_cast<Real>(__builtin_inf());
+  return __builtin_complex(scale * (p * r - q * s), scale * (p * s + q * r));
+}
+
 /// Whether a quotient of such numbers needs no scaling, and nothing in it overflows or underflows.
 [[gnu::always_inline]] inline bool is_moderate(double value) {
   const double size = __builtin_fabs(value);
@@ -39,11 +56,11 @@ extern "C" {
 
 // Clang multiplies inline, and calls these only when both parts come out NaN.
 _Complex float ferry___mulsc3(float a, float b, float c, float d) {
-  return ferry::maths::from_library<__mulsc3>(a, b, c, d);
+  return ferry::maths::recovered_product(a, b, c, d);
 }
 
 _Complex double ferry___muldc3(double a, double b, double c, double d) {
-  return ferry::maths::from_library<__muldc3>(a, b, c, d);
+  return ferry::maths::recovered_product(a, b, c, d);
 }
 
 _Complex float ferry___divsc3(float a, float b, float c, float d) {
