@@ -43,11 +43,17 @@ add_contestant(serial harness/peer_main.cpp ${openmp_sources})
 if(OpenMP_CXX_FOUND)
   add_library(bench_openmp INTERFACE)
   target_link_libraries(bench_openmp INTERFACE OpenMP::OpenMP_CXX)
-  # clang warns when it cannot follow a `simd` that helps g++.
+  # On some CPUs clang declines a `simd`, and would warn.
   target_compile_options(bench_openmp INTERFACE ${peer_flags} -Wno-pass-failed)
 
   add_contestant(openmp_clang harness/peer_main.cpp ${openmp_sources})
   target_link_libraries(bench_openmp_clang PRIVATE bench_openmp)
+  # Gives clang vector exp and log. g++ uses this library only under -ffast-math.
+  find_library(BENCH_MVEC mvec)
+  if(BENCH_MVEC)
+    target_compile_options(bench_openmp_clang PRIVATE -fveclib=libmvec)
+    target_link_libraries(bench_openmp_clang PRIVATE "${BENCH_MVEC}")
+  endif()
 
   # A target even without ISPC, so that clang-tidy sees it.
   add_library(bench_ispc_loops OBJECT EXCLUDE_FROM_ALL standard/ispc.cpp)

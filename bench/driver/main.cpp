@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -131,6 +132,7 @@ std::string cpu_name() {
 }
 
 int compare(const settings& chosen) {
+  setenv("OMP_PROC_BIND", "true", 0); // or two of OpenMP's spinning threads may share a core
   std::vector contestants{find_contestant("Ferry", role::ferry, "ferry"),
                           find_contestant("OpenMP g++", role::openmp, "openmp_gcc"),
                           find_contestant("OpenMP clang", role::openmp, "openmp_clang"),

@@ -74,7 +74,7 @@ export void ispc_life(uniform int y, uniform int h, uniform int w, const uniform
     const int left = (x + w - 1) % w, right = (x + 1) % w;
     const int around = cells[up + left] + cells[up + x] + cells[up + right] + cells[row + left] +
                        cells[row + right] + cells[down + left] + cells[down + x] + cells[down + right];
-    next[row + x] = around == 3 || (around == 2 && cells[row + x] != 0) ? 1 : 0;
+    next[row + x] = select(or(around == 3, and(around == 2, cells[row + x] != 0)), 1, 0);
   }
 }
 

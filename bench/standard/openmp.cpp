@@ -1,11 +1,13 @@
 // The standard workloads in OpenMP. Built without it, they are the serial reference.
+// `firstprivate` tells the compiler that no store changes a pointer or a size. Inner loops have `simd` only
+// where it makes g++ or clang faster.
 #include "standard/formulas.hpp"
 #include "standard/loops.hpp"
 
 namespace bench::loops {
 
 void triad(int n, float scale, const float* b, const float* c, float* a) {
-#pragma omp parallel for simd
+#pragma omp parallel for simd firstprivate(scale, a, b, c)
   for (int i = 0; i < n; ++i) a[i] = b[i] + scale * c[i];
 }
 
@@ -24,13 +26,13 @@ void mandelbrot(int h, int w, int limit, int* image) {
 
 void black_scholes(int n, float rate, float volatility, const float* spot, const float* strike,
                    const float* years, float* price) {
-#pragma omp parallel for simd
+#pragma omp parallel for simd firstprivate(rate, volatility, spot, strike, years, price)
   for (int i = 0; i < n; ++i) price[i] = call_price(spot[i], strike[i], years[i], rate, volatility);
 }
 
 void nbody(int n, float softening, const float* x, const float* y, const float* z, const float* mass,
            float* ax, float* ay, float* az) {
-#pragma omp parallel for
+#pragma omp parallel for firstprivate(n, softening, x, y, z, mass)
   for (int i = 0; i < n; ++i) {
     float sx = 0, sy = 0, sz = 0;
 #pragma omp simd reduction(+ : sx, sy, sz)
@@ -53,11 +55,12 @@ void life(int h, int w, const std::uint8_t* cells, std::uint8_t* next) {
   for (int y = 0; y < h; ++y) {
     const std::uint8_t *up = cells + (y + h - 1) % h * w, *row = cells + y * w,
                        *down = cells + (y + 1) % h * w;
+#pragma omp simd
     for (int x = 0; x < w; ++x) {
       const int left = (x + w - 1) % w, right = (x + 1) % w;
       const int around =
           up[left] + up[x] + up[right] + row[left] + row[right] + down[left] + down[x] + down[right];
-      next[y * w + x] = around == 3 || (around == 2 && row[x]);
+      next[y * w + x] = (around == 3) | ((around == 2) & row[x]); // branches here would be mispredicted
     }
   }
 }
@@ -105,7 +108,7 @@ void kmeans(int n, int dimension, int k, const float* points, const float* centr
 }
 
 void increment(int n, int* count) {
-#pragma omp parallel for simd
+#pragma omp parallel for simd firstprivate(count)
   for (int i = 0; i < n; ++i) count[i] += 1;
 }
 
