@@ -104,9 +104,7 @@ batch_result workshop::run(const std::string& cpu, bool stop_at_first) const {
     if (line.find(" kernels, ") != std::string::npos) result.summary = line;
     const std::size_t at = line.find(marker);
     if (!line.starts_with(prefix) || at == std::string::npos) continue;
-    const std::string details = line.substr(at + marker.size());
-    result.failures.push_back(
-        {std::stoull(line.substr(prefix.size())), details.substr(0, details.find(':')), details});
+    result.failures.push_back({std::stoull(line.substr(prefix.size())), line.substr(at + marker.size())});
   }
   if (status != 0 && !result.skipped && result.failures.empty())
     throw std::runtime_error("a batch failed outside its kernels:\n" + log);

@@ -22,7 +22,7 @@ void write_file(const std::filesystem::path& path, const std::string& text);
 
 struct failure {
   std::uint64_t number;
-  std::string kind, details;
+  std::string details;
 };
 
 struct batch_result {

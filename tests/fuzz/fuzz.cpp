@@ -126,7 +126,8 @@ private:
         shrink(failing, [&](const std::vector<kernel>& candidates) -> std::optional<std::size_t> {
           if (!shop_.build(batch_source(candidates, false), level_of(failing.seed)).empty()) return {};
           const batch_result result = shop_.run(found.cpu, true);
-          if (result.failures.empty() || result.failures[0].kind != found.what.kind) return {};
+          // Any failure will do: every candidate is a valid program, and damaged memory changes its symptom.
+          if (result.failures.empty()) return {};
           found.what = result.failures[0];
           return found.what.number;
         });

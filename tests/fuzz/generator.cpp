@@ -24,7 +24,7 @@ kernel generator::run() {
   failures_ = roll_.percent(12);
   statements_left_ = control_ ? roll_.between(3, 10) : roll_.between(1, 3);
   result_.by_reference = roll_.percent(30);
-  result_.timeout = roll_.percent(20);
+  if (roll_.percent(20)) result_.options = ".timeout = std::chrono::hours(1), ";
 
   choose_launch();
   declare_scalars();
@@ -41,6 +41,7 @@ kernel generator::run() {
   }
   for (const variable& result : variables_) statements.push_back(as(role::statement, store_result(result)));
   choose_sizes();
+  if (!exits_ && !failures_ && roll_.percent(15)) result_.options += ".checked = false";
   return result_;
 }
 

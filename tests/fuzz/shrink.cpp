@@ -82,7 +82,7 @@ std::vector<kernel> simpler_kernels(kernel k) {
   for (const auto& size : k.sizes) offer_changed([&](kernel& one) { one.sizes = {size}; });
   for (std::size_t at = k.sizes.size(); k.sizes.size() > 2 && at-- > 0;)
     offer_changed([&](kernel& fewer) { fewer.sizes.erase(fewer.sizes.begin() + at); });
-  offer_changed([](kernel& plain) { plain.timeout = false; });
+  offer_changed([](kernel& plain) { plain.options.clear(); });
 
   std::vector<node*> nodes;
   list_nodes(k.body, nodes);

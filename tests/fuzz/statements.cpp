@@ -61,12 +61,8 @@ node generator::store() {
   if (output.type == "record" && roll_.percent(60)) return {"$0 = $1;", {target, record_value(1)}};
   target = number_in(output.type, target);
   target.is = role::fixed;
-  return {"$0 $1 $2;",
-          {target,
-           roll_.percent(70)      ? "="
-           : is_real(target.type) ? "+="
-                                  : "^=",
-           value(target.type, 2)}};
+  const char* update = is_real(target.type) ? "+=" : "^=";
+  return {"$0 $1 $2;", {target, roll_.percent(70) ? "=" : update, value(target.type, 2)}};
 }
 
 node generator::branch() {

@@ -84,7 +84,7 @@ std::string print(const kernel& k, std::uint64_t number) {
 
   const std::string launch = "t.launch<" + std::to_string(k.launch_rank) + ">({" + k.extents + "}, [" +
                              captures + "](" + k.parameters + ") {\n" + indented(body) + "}" +
-                             (k.timeout ? ", {.timeout = std::chrono::hours(1)}" : "") + ");\n";
+                             (k.options.empty() ? "" : ", {" + k.options + "}") + ");\n";
   std::string sizes;
   for (const auto [d, h, w] : k.sizes)
     sizes += print(node(sizes.empty() ? "{$0, $1, $2}" : ", {$0, $1, $2}", {d, h, w}));

@@ -47,7 +47,7 @@ struct kernel {
   std::vector<std::string> captured_otherwise;
   int launch_rank = 1;
   std::string parameters, extents;
-  bool timeout = false;
+  std::string options; ///< the members of its `ferry::options`
   node body{""};
   std::vector<std::array<int, 3>> sizes; ///< d, h and w of each launch
 };
