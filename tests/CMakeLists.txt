@@ -13,6 +13,15 @@ endif()
 set(ferry_tests_folder "${CMAKE_CURRENT_SOURCE_DIR}")
 set(ferry_at_width "${ferry_tests_folder}/support/at_width.sh")
 
+# Built without the plugin, so that a kernel which calls it exits.
+add_library(library_call STATIC EXCLUDE_FROM_ALL support/library_call.cpp)
+target_include_directories(library_call PUBLIC "${ferry_tests_folder}")
+
+add_library(test_support STATIC EXCLUDE_FROM_ALL support/command.cpp support/expect.cpp)
+target_include_directories(test_support PUBLIC "${ferry_tests_folder}")
+target_link_libraries(test_support PUBLIC GTest::gtest library_call)
+ferry_use_plugin(test_support)
+
 # A GoogleTest program, built without the plugin. Its sources may define their own main.
 function(ferry_add_test_program name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
@@ -35,6 +44,7 @@ function(ferry_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EVERY_WIDTH" "" "SOURCES")
   ferry_add_test_program(${name} ${arg_SOURCES})
   ferry_use_plugin(${name})
+  target_link_libraries(${name} PRIVATE test_support)
   target_compile_options(${name} PRIVATE -ffp-contract=off)
   set(command "$<TARGET_FILE:${name}>" --gtest_brief=1)
   if(NOT arg_EVERY_WIDTH)
@@ -60,3 +70,9 @@ else()
   ferry_register_test(maths_fused maths_fused)
 endif()
 ferry_register_test(maths_unfused maths_unfused)
+
+add_subdirectory(errors)
+add_subdirectory(kernels)
+add_subdirectory(linking)
+add_subdirectory(runtime)
+add_subdirectory(toolchain)

@@ -1,0 +1,150 @@
+#include "support/library_call.hpp"
+#include "support/oracle.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+using namespace std::chrono_literals;
+using namespace support;
+
+namespace {
+
+template <class F>
+void expect_timeout(index_t n, F f, place where = place::current()) {
+  expect_error<ferry::cancelled>([&] { ferry::for_each(n, f, {.timeout = 10ms}); },
+                                 {"cancellation_test.cpp:", "timeout of 0.01 s"}, where);
+  EXPECT_EQ(ferry::sum(100000, [](index_t) { return 1; }), 100000);
+}
+
+TEST(cancellation, an_empty_endless_loop) {
+  expect_timeout(1, [](index_t) {
+    for (;;) {
+    }
+  });
+}
+
+TEST(cancellation, one_endless_lane) {
+  const ferry::array<unsigned> out(items);
+  const counts counted;
+  expect_timeout(items, [=](index_t i) {
+    unsigned v = i == 70 ? 1 : 2 * unsigned(i);
+    while (v != 0) v -= 2;
+    out[i] = v;
+  });
+  counted.expect_vectorized();
+}
+
+TEST(cancellation, nested_loops_that_are_each_short) {
+  const ferry::array<unsigned> out(items);
+  expect_timeout(items, [=](index_t i) {
+    for (int a = 0; a < 200; ++a)
+      for (int b = 0; b < 200; ++b)
+        for (int c = 0; c < 200; ++c)
+          for (int d = 0; d < 200; ++d)
+            for (int e = 0; e < 200; ++e) out[i] = hash(out[i]);
+  });
+}
+
+TEST(cancellation, an_endless_loop_after_an_exit) {
+  const ferry::array<unsigned> out(items);
+  expect_timeout(items, [=](index_t i) {
+    if (i == 9 && library_call(i))
+      for (;;) out[i] = hash(out[i]);
+  });
+}
+
+TEST(cancellation, an_endless_loop_of_library_calls_that_catches_errors) {
+  expect_timeout(items, [](index_t i) {
+    for (;;) try {
+        library_call(i);
+      } catch (const std::exception&) {
+        continue;
+      }
+  });
+}
+
+index_t fibonacci(index_t n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+
+TEST(cancellation, recursion_with_no_loop) {
+  const ferry::array<index_t> out(4);
+  expect_timeout(4, [=](index_t i) { out[i] = fibonacci(80 + i); });
+}
+
+TEST(cancellation, a_spin_on_a_flag_that_nobody_sets) {
+  const std::atomic<bool> ready = false;
+  expect_timeout(items, [&](index_t) {
+    while (!ready) {
+    }
+  });
+}
+
+TEST(cancellation, countless_cheap_items) {
+  expect_error<ferry::cancelled>(
+      [] { ferry::sum(index_t(1) << 55, [](index_t i) { return hash(i); }, {.timeout = 10ms}); },
+      {"timeout"});
+  const ferry::array<int> out(1);
+  expect_timeout(index_t(1) << 55, [=](index_t i) {
+    if (hash(i) == hash(i + 1)) out[0] = 1;
+  });
+}
+
+TEST(cancellation, a_lock_guard_is_released) {
+  std::mutex mutex;
+  expect_timeout(items, [&](index_t i) {
+    const std::lock_guard lock(mutex);
+    for (;;) library_call(i);
+  });
+  ASSERT_TRUE(mutex.try_lock());
+  mutex.unlock();
+}
+
+TEST(cancellation, a_stop_request_from_another_thread) {
+  std::stop_source source;
+  std::atomic<bool> started = false;
+  const std::jthread stopper([&] {
+    while (!started) std::this_thread::yield();
+    source.request_stop();
+  });
+  expect_error<ferry::cancelled>(
+      [&] {
+        ferry::for_each(items,
+                        [&](index_t) {
+                          started = true;
+                          for (;;) {
+                          }
+                        },
+                        {.stop = source.get_token()});
+      },
+      {"stop token"});
+  started = true;
+}
+
+TEST(cancellation, a_stop_request_before_the_launch_runs_no_item) {
+  std::stop_source source;
+  const ferry::array<int> visits(items);
+  const auto launch = [&] {
+    ferry::for_each(items, [=](index_t i) { ++visits[i]; }, {.stop = source.get_token()});
+  };
+  launch();
+  source.request_stop();
+  expect_error<ferry::cancelled>(launch, {"stop token"});
+  EXPECT_EQ(visits.to_vector(), std::vector<int>(items, 1));
+}
+
+TEST(cancellation, reaches_a_nested_launch) {
+  expect_timeout(2, [](index_t) {
+    ferry::for_each(2, [](index_t) {
+      for (;;) {
+      }
+    });
+  });
+}
+
+TEST(cancellation, a_generous_timeout_changes_nothing) {
+  for (const double seconds : {1e3, 1e18, double(INFINITY)})
+    EXPECT_EQ(ferry::sum(items, [](index_t) { return 1; }, {.timeout = ferry::options::duration(seconds)}),
+              items);
+}
+
+} // namespace

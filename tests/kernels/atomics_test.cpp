@@ -1,0 +1,112 @@
+#include "support/oracle.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+using namespace support;
+
+namespace {
+
+constexpr index_t many = 20011;
+
+TEST(atomics, histogram) {
+  check_writes(ferry::shape(many), ferry::array<int>(7), [](const auto& bins) {
+    return [=](index_t i) {
+      if (i % 5) std::atomic_ref(bins[hash(i) % 7]).fetch_add(int(i % 3), std::memory_order_relaxed);
+    };
+  });
+}
+
+TEST(atomics, each_item_gets_its_own_ticket) {
+  std::atomic<int> next = 0;
+  const counts counted;
+  std::vector<int> tickets =
+      ferry::generate(many, [&](index_t i) { return i % 2 ? -1 : next++; }).to_vector();
+  counted.expect_vectorized();
+  std::erase(tickets, -1);
+  std::sort(tickets.begin(), tickets.end());
+  ASSERT_EQ(next, many / 2 + 1);
+  for (int k = 0; k < next; ++k) ASSERT_EQ(tickets[k], k);
+}
+
+TEST(atomics, uniform_operands_count_once_for_each_item) {
+  std::atomic<index_t> total = 0;
+  std::atomic<unsigned> parity = 0;
+  std::atomic<float> halves = 0;
+  ferry::for_each(many, [&](index_t) {
+    total -= 3;
+    parity ^= 5;
+    halves += 0.5F;
+  });
+  EXPECT_EQ(total, -3 * many);
+  EXPECT_EQ(parity, 5U);
+  EXPECT_EQ(halves, many * 0.5F);
+}
+
+TEST(atomics, one_item_wins_an_exchange) {
+  std::atomic<index_t> owner = -1;
+  const index_t winners = ferry::sum(many, [&](index_t i) {
+    index_t nobody = -1;
+    return owner.compare_exchange_strong(nobody, i);
+  });
+  EXPECT_EQ(winners, 1);
+}
+
+TEST(atomics, compare_and_exchange_loop) {
+  const auto in = noise<float>(1, many);
+  std::atomic<float> lowest = INFINITY;
+  ferry::for_each(many, [&](index_t i) {
+    for (float seen = lowest; in[i] < seen && !lowest.compare_exchange_weak(seen, in[i]);) {
+    }
+  });
+  const auto values = in.read();
+  EXPECT_EQ(lowest, *std::min_element(values.begin(), values.end()));
+}
+
+TEST(atomics, a_spin_lock_does_not_run_in_lockstep) {
+  std::atomic_flag locked;
+  index_t total = 0;
+  const counts counted;
+  ferry::for_each(many, [&](index_t i) {
+    while (locked.test_and_set(std::memory_order_acquire)) {
+    }
+    total += i;
+    locked.clear(std::memory_order_release);
+  });
+  counted.expect(lanes::scalar);
+  EXPECT_EQ(total, many * (many - 1) / 2);
+}
+
+TEST(atomics, a_spin_lock_with_an_exit_inside) {
+  std::atomic<int> locked = 0;
+  std::vector<index_t> seen;
+  ferry::for_each(items, [&](index_t i) {
+    while (locked.exchange(1) != 0) {
+    }
+    seen.push_back(i);
+    locked = 0;
+  });
+  std::sort(seen.begin(), seen.end());
+  ASSERT_EQ(seen.size(), std::size_t(items));
+  for (index_t i = 0; i < items; ++i) ASSERT_EQ(seen[i], i);
+}
+
+TEST(atomics, mutex) {
+  std::mutex mutex;
+  index_t all = 0, some = 0;
+  ferry::for_each(many, [&](index_t i) {
+    const std::lock_guard lock(mutex);
+    all += i;
+  });
+  ferry::for_each(many, [&](index_t i) {
+    if (i % 10 != 0) return;
+    const std::lock_guard lock(mutex);
+    ++some;
+  });
+  EXPECT_EQ(all, many * (many - 1) / 2);
+  EXPECT_EQ(some, many / 10 + 1);
+}
+
+} // namespace

@@ -1,0 +1,54 @@
+#include "support/expect.hpp"
+
+#include <cstdlib>
+#include <cxxabi.h>
+
+namespace support {
+
+void fail(const std::string& message, place where) {
+  ADD_FAILURE_AT(where.file_name(), static_cast<int>(where.line())) << message;
+}
+
+index_t counts::since(std::uint64_t ferry::statistics::* total) const {
+  return static_cast<index_t>(ferry::stats().*total - start_.*total);
+}
+
+void counts::expect(lanes wanted, place where) const {
+  const char* disabled = std::getenv("FERRY_DISABLE");
+  if (disabled && std::string_view(disabled).find("simd") != std::string_view::npos) wanted = lanes::scalar;
+  const index_t vectorized = since(&ferry::statistics::vectorized);
+  if (wanted != lanes::any && vectorized != (wanted == lanes::vector ? compilations() : 0))
+    fail(std::to_string(vectorized) + " of " + std::to_string(compilations()) +
+             " compilations were vectorized, and " + (wanted == lanes::vector ? "all" : "none") +
+             " should be",
+         where);
+}
+
+void counts::expect_vectorized(place where) const {
+  if (compilations() == 0) fail("nothing was compiled", where);
+  expect(lanes::vector, where);
+}
+
+void expect_contains(const std::string& text, texts parts, place where) {
+  for (const std::string_view part : parts)
+    if (text.find(part) == std::string::npos) fail("'" + std::string(part) + "' is not in: " + text, where);
+}
+
+std::string describe_exception() {
+  const std::string type = abi::__cxa_current_exception_type()->name();
+  try {
+    throw;
+  } catch (const std::exception& thrown) {
+    return type + ": " + thrown.what();
+  } catch (...) {
+    return type + ", which is no std::exception";
+  }
+}
+
+std::string line_text(int offset, place where) {
+  const std::string file = where.file_name();
+  return file.substr(file.rfind('/') + 1) + ":" + std::to_string(static_cast<int>(where.line()) + offset) +
+         ":";
+}
+
+} // namespace support
