@@ -16,7 +16,7 @@ using ints = std::vector<int>;
 
 template <class... Sizes>
 auto counting(Sizes... sizes) {
-  const ferry::array<int, sizeof...(Sizes)> result(sizes...);
+  ferry::array<int, sizeof...(Sizes)> result(sizes...);
   const auto values = result.write();
   std::iota(values.begin(), values.end(), 0);
   return result;
@@ -171,7 +171,7 @@ TEST(array, fill_with_one_of_its_own_odd_sized_elements) {
 TEST(array, checks_indices_on_the_host) {
   const auto a = counting(2, 3);
   expect_error<ferry::bounds_error>([&] { return a(0, 3); },
-                                    {line_text(0), "index 3 is outside extent 3 of dimension 1"});
+                                    {line_text(-1), "index 3 is outside extent 3 of dimension 1"});
   expect_error<ferry::bounds_error>([&] { return a.get(-1, 0); }, {line_text(0), "index -1", "dimension 0"});
   expect_error<ferry::bounds_error>([&] { a.set(2, 0, 1); }, {line_text(0), "index 2"});
   expect_error<ferry::bounds_error>([&] { return a.read()[6]; }, {"index 6 is outside extent 6"});
