@@ -37,7 +37,7 @@ node generator::assignment() {
     if (roll_.percent(50))
       return {"std::swap($0, $1);", {private_element(holder, 1), private_element(holder, 1)}};
     return {roll_.one_of({"for (int e = 1; e < $1; ++e) $0[e - 1] = $0[e];",
-                          "for (auto* e = &$0[0]; e != &$0[0] + $2 % $1; ++e) e[1] = e[0];"}),
+                          "for (auto *e = &$0[0], *end = e + $2 % $1; e != end; ++e) e[1] = e[0];"}),
             {holder.name, holder.length, value("u32", 0)}};
   }
   node target = private_element(holder, 1);
