@@ -11,7 +11,8 @@ target_include_directories(ferry_llvm_headers INTERFACE "${PROJECT_SOURCE_DIR}/i
 # The runtime and the CPU back end. Its threads outlive any dlclose, so it is never unloaded.
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp backends/cpu/*.cpp)
 add_library(ferry_runtime SHARED ${runtime_sources})
-set_target_properties(ferry_runtime PROPERTIES OUTPUT_NAME ferry EXPORT_NAME runtime)
+set_target_properties(ferry_runtime PROPERTIES OUTPUT_NAME ferry EXPORT_NAME runtime
+                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(ferry_runtime PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                                 "$<INSTALL_INTERFACE:include>")
 target_compile_features(ferry_runtime PUBLIC cxx_std_20)
@@ -36,3 +37,4 @@ target_compile_options(ferry INTERFACE "$<${with_plugin}:-DFERRY_PLUGIN>"
                        "$<${with_plugin}:-fpass-plugin=$<TARGET_FILE:$<TARGET_NAME:ferry_plugin>>>")
 add_dependencies(ferry ferry_plugin ferry_compiler)
 add_library(Ferry::ferry ALIAS ferry)
+add_library(Ferry::runtime ALIAS ferry_runtime)

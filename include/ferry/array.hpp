@@ -162,8 +162,7 @@ public:
     index_t count = 1;
     bool valid = true;
     for (index_t extent : extents) valid &= extent >= 0 && !__builtin_mul_overflow(count, extent, &count);
-    if (!valid || count != size())
-      detail::throw_mismatch("reshape", extents_.extents, Rank, extents.extents, NewRank);
+    if (!valid || count != size()) detail::throw_mismatch("reshape", extents_, extents);
     return array<T, NewRank>(data_, extents, owner_);
   }
 
@@ -204,8 +203,7 @@ public:
 
   /// Copies the elements of an array of the same shape, which may overlap this one.
   void assign(const array& source) const {
-    if (source.extents_ != extents_)
-      detail::throw_mismatch("assign", extents_.extents, Rank, source.extents_.extents, Rank);
+    if (source.extents_ != extents_) detail::throw_mismatch("assign", extents_, source.extents_);
     detail::copy(layout(), source.layout());
   }
 
@@ -276,7 +274,7 @@ private:
   }
 
   void copy_from(const T* source, index_t count) const {
-    if (count != size()) detail::throw_mismatch("assign", extents_.extents, Rank, &count, 1);
+    if (count != size()) detail::throw_mismatch("assign", extents_, ferry::shape<1>(count));
     const index_t stride = 1;
     detail::copy(layout(), {const_cast<T*>(source), sizeof(T), 1, &count, &stride});
   }

@@ -42,8 +42,7 @@ namespace detail {
 template <int Rank, class Op, class F, class T, int OutRank, class Init>
 void reduce_into(const array<T, OutRank>& out, shape<Rank> extents, const Init& init, held<Op> op, held<F> f,
                  const options& chosen) {
-  const index_t one = 1;
-  if (out.size() != one) throw_mismatch("reduce_into", &one, 1, out.shape().extents, OutRank);
+  if (out.size() != 1) throw_mismatch("reduce_into", shape<1>(1), out.shape());
   out.fill(static_cast<T>(reduce<Rank, Init, Op, F>("reduce_into", extents, &init, op, f, chosen)));
 }
 } // namespace detail

@@ -24,6 +24,9 @@ struct launch_facts {
   bool roomy = true;          ///< large enough that its middle shows what an interior looks like
   bool wide_borders = false;  ///< an earlier launch ran many items outside the interior
 
+  /// The operation of a reduction, if it has no state and so may be compiled into the stage that feeds it.
+  const stage* combine = nullptr;
+
   bool operator==(const launch_facts&) const = default;
 };
 
@@ -42,6 +45,7 @@ struct compile_request {
   index_t result_bytes = 0;    ///< of the array that receives the values; 0 for a reduction's scratch space
   index_t cache_bytes = 0;
   bool fix_short_rows = false; ///< compile in the length of arrays' short rows
+  bool rival = false;          ///< make the scalar code that a `doubtful` variant is timed against
   instruction_set target = instruction_set::native;
   bool simd = true;
   bool optimize = true;
@@ -69,8 +73,10 @@ struct compile_result {
   int lanes = 1;              ///< of one vector
   int step = 1;               ///< neighbouring items that run together
   int rows = 1;               ///< rows that run together
+  int folded_levels = 0;      ///< of the reduction tree that each whole step runs itself
   bool on_host = false;       ///< nothing suspends, since the whole item is host code; `exits` may say why
   bool scalar_border = false; ///< items outside the interior run one by one
+  bool doubtful = false;      ///< scalar code may well be faster
   bool bounded = false;       ///< `cycles` holds for all inputs
   double cycles = 0;          ///< per item, roughly
 

@@ -14,6 +14,9 @@ namespace ferry::detail {
 /// safepoint. The header starts with an `int32_t` that is nonzero once any frame is written.
 inline constexpr std::size_t frame_header = 64;
 
+/// Where in the header an item that runs wholly as host code counts its first exit, in a `uint64_t`.
+inline constexpr std::size_t exit_count_offset = 8;
+
 /// On the CPU the items in flight are those of one step.
 inline constexpr std::size_t cpu_frame_capacity = 256;
 
@@ -23,6 +26,11 @@ struct cpu_worker {
   const void* in;
   std::byte* out;
   index_t out_origin; ///< the item whose result goes to `out[0]`
+  /// With `folded_levels`, `out` gets one value for every 2^levels items. The items of a step that runs in
+  /// pieces wait in `staging` until they are all there, and are folded by that call of `ferry_run` or the
+  /// next.
+  std::byte* staging;
+  bool staged;
   index_t extents[3]; ///< z, y, x
   std::byte* frames;
   const index_t* limit; ///< items from this one on must stop; read atomically

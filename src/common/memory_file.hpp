@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <sys/mman.h>
@@ -23,7 +24,10 @@ public:
   /// If false, `errno` says why.
   explicit operator bool() const { return whole_; }
 
-  std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+  /// Not through /proc/self, under which a debugger would find a descriptor of its own.
+  std::string path() const {
+    return std::filesystem::canonical("/proc/self") / "fd" / std::to_string(descriptor_);
+  }
 
 private:
   int descriptor_;

@@ -49,6 +49,6 @@ list(PREPEND llvm_archives liblldELF.a liblldCommon.a)
 list(TRANSFORM llvm_archives PREPEND "${LLVM_LIBRARY_DIR}/")
 target_link_libraries(ferry_compiler PRIVATE ferry_llvm_headers ${llvm_archives} z zstd)
 # Without __cxa_atexit LLVM's statics are never destroyed, so a program's static destructor may still compile.
-target_link_options(ferry_compiler PRIVATE LINKER:--gc-sections,-z,defs
+target_link_options(ferry_compiler PRIVATE LINKER:--gc-sections,$<$<CONFIG:Release>:--strip-debug,>-z,defs
                     LINKER:--defsym=__cxa_atexit=ferry_do_nothing
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

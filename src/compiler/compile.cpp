@@ -29,8 +29,8 @@ void set_continuations_aside(kernel& k) {
   if (none_of(*k.module, is_continuation)) return;
   k.passes.run(*k.module, "globaldce");
   ValueToValueMapTy values;
-  const std::unique_ptr<Module> copy =
-      CloneModule(*k.module, values, [&](const GlobalValue* symbol) { return symbol != k.item; });
+  const std::unique_ptr<Module> copy = CloneModule(
+      *k.module, values, [&](const GlobalValue* symbol) { return symbol != k.item && symbol != k.combine; });
   StripDebugInfo(*copy);
   raw_string_ostream out(k.result.continuation);
   WriteBitcodeToFile(*copy, out);
@@ -51,7 +51,7 @@ void compile_stage(kernel& k) {
   split_at_exits(k);
 
   if (k.result.on_host) {
-    k.result.bounded = false;
+    k.result.bounded = k.result.doubtful = false;
     k.passes.run(*k.module, "globaldce");
     insert_host_polls(k);
   } else {

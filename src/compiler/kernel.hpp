@@ -19,7 +19,7 @@ enum class parameter : unsigned {
   slot, ///< the item's frame
   closure,
   in,
-  out,    ///< the results of the item's row
+  out,    ///< where the result of the item in slot 0 goes
   width,  ///< of the launch
   count,  ///< in a masked version, how many lanes hold an item
   anchor, ///< the x at which the interior was last computed
@@ -35,7 +35,8 @@ inline Argument* argument(const Function& item, parameter which) {
 
 /// A value that no item changes. It is loaded once, and passed to the item.
 struct invariant {
-  Value* base; ///< a global, the closure parameter, or the parameter of an earlier invariant
+  std::string global; ///< that holds it, or empty
+  unsigned holder;    ///< otherwise, the parameter that points to what holds it
   std::int64_t offset;
   Type* type;
   Constant* sample; ///< its value at the launch that asked for this variant
@@ -57,6 +58,7 @@ struct kernel {
   std::unique_ptr<Module> module;
   optimizer passes;
   Function* item = nullptr;
+  Function* combine = nullptr; ///< the item of `facts.combine`
   std::vector<invariant> invariants;
 
   /// "file:line" of the user's code that an instruction came from.

@@ -27,6 +27,7 @@ public:
 
   void run() {
     take_annotations();
+    keep_thread_local_code_on_host(module_);
     const std::vector<std::pair<Function*, GlobalVariable*>> stages = replace_stage_markers();
     for (const auto& [function, descriptor] : stages) describe_stage(*function, *descriptor);
     embed_exports();

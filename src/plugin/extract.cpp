@@ -221,13 +221,30 @@ private:
 } // namespace
 
 bool is_portable(const Function& function, StringRef features) {
-  if (function.isDeclaration() || function.isInterposable() || function.isVarArg() ||
-      function.hasFnAttribute(host_only_attribute) || function.hasFnAttribute(Attribute::Naked) ||
-      function.isPresplitCoroutine())
+  if (function.isDeclaration() || function.isInterposable() || function.hasFnAttribute(host_only_attribute) ||
+      function.hasFnAttribute(Attribute::Naked) || function.isPresplitCoroutine())
+    return false;
+  if (function.isVarArg() &&
+      any_of(instructions(function), [](const Instruction& call) { return isa<VAStartInst>(call); }))
     return false;
   const Attribute own = function.getFnAttribute("target-features");
   if (own.isValid() && own.getValueAsString() != features) return false;
   return none_of(function, [](const BasicBlock& block) { return block.hasAddressTaken(); });
+}
+
+void keep_thread_local_code_on_host(Module& host) {
+  for (GlobalVariable& variable : host.globals()) {
+    if (!variable.isThreadLocal()) continue;
+    for (SmallVector<User*> pending(variable.users()); !pending.empty();) {
+      User* user = pending.pop_back_val();
+      const auto* intrinsic = dyn_cast<IntrinsicInst>(user);
+      if (isa<ConstantExpr>(user))
+        append_range(pending, user->users());
+      else if (isa<Instruction>(user) &&
+               !(intrinsic && intrinsic->getIntrinsicID() == Intrinsic::threadlocal_address))
+        cast<Instruction>(user)->getFunction()->addFnAttr(host_only_attribute);
+    }
+  }
 }
 
 extracted extract(Module& host, ArrayRef<root> roots, StringRef features) {

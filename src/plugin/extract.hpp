@@ -21,6 +21,10 @@ struct root {
 /// `features` are the file's own target features.
 bool is_portable(const llvm::Function& function, llvm::StringRef features);
 
+/// Makes the functions that name a thread-local variable as if it had one address, as its initializer does,
+/// not portable.
+void keep_thread_local_code_on_host(llvm::Module& host);
+
 /// Copies `roots` and all that they call into a module of their own, in time proportional to the copy.
 extracted extract(llvm::Module& host, llvm::ArrayRef<root> roots, llvm::StringRef features);
 

@@ -17,7 +17,7 @@ struct device_info {
   std::string name;
   device_kind kind;
   std::size_t memory;
-  index_t cache_bytes; ///< of the last level
+  index_t cache_bytes; ///< launches that touch more than this bypass the cache
   int compute_units;
   int vector_bits;
   instruction_set target;

@@ -69,7 +69,7 @@ compile_result run_compiler(const std::string& subject, compile_request& request
 
 compile_result compile(compile_request request, const device_info& device) {
   return run_compiler(
-      request.code->name, request, device,
+      request.code->name + std::string(request.rival ? " (scalar rival)" : ""), request, device,
       [&](const compiler_interface& with, compile_result& result) { with.compile(request, result); });
 }
 

@@ -34,6 +34,7 @@ void choose_variants(backend& device, command& ready) {
                      .checked = ready.chosen.checked,
                      .fast_math = ready.chosen.fast_math,
                      .interruptible = interrupter::needed(ready.chosen)};
+  if (work.stateless_combine) facts.combine = work.combine.code;
   fold_thin_axes(ready, facts);
   const auto [depth, height, width] = ready.extents;
   facts.small = is_small(depth | height | width);
@@ -46,6 +47,7 @@ void choose_variants(backend& device, command& ready) {
   if (work.combine.code) {
     facts.rank = 1;
     facts.folded = {};
+    facts.combine = nullptr;
     facts.small = facts.roomy = true;
     ready.combine =
         &select_variant(device, {work.combine, {1, 1, 1024}, facts, work.result_size, 0}, compiled);

@@ -59,28 +59,30 @@ const variant* find_variant(const backend& device, stage_use& use) {
   return nullptr;
 }
 
-const variant& add_variant(backend& device, const stage_use& use) {
-  stage& code = *use.bound.code;
+variant& make_variant(backend& device, const compile_request& request) {
   const device_info& info = device.info();
-  const compile_request request{.code = &code,
-                                .closure = use.bound.closure,
-                                .extents = use.extents,
-                                .facts = use.facts,
-                                .result_size = use.result_size,
-                                .result_bytes = use.result_bytes,
-                                .fix_short_rows = may_fix_rows(use)};
-  auto fresh =
-      std::make_unique<variant>(&device, use.facts, info.cache_bytes, compile(request, info), code.name);
+  auto fresh = std::make_unique<variant>(&device, request.facts, info.cache_bytes, compile(request, info),
+                                         request.code->name);
   fresh->loaded = device.load(*fresh);
   fresh->compiled.code = std::string();
-  fresh->next = first_variant(code);
-  ++totals.compilations;
-  if (fresh->compiled.lanes > 1) ++totals.vectorized;
-
   static auto* const all = new std::vector<std::unique_ptr<variant>>;
-  variant* added = all->emplace_back(std::move(fresh)).get();
-  __atomic_store_n(&code.variants, added, __ATOMIC_RELEASE);
-  return *added;
+  return *all->emplace_back(std::move(fresh));
+}
+
+const variant& add_variant(backend& device, const stage_use& use) {
+  stage& code = *use.bound.code;
+  variant& added = make_variant(device, {.code = &code,
+                                         .closure = use.bound.closure,
+                                         .extents = use.extents,
+                                         .facts = use.facts,
+                                         .result_size = use.result_size,
+                                         .result_bytes = use.result_bytes,
+                                         .fix_short_rows = may_fix_rows(use)});
+  ++totals.compilations;
+  if (added.compiled.lanes > 1) ++totals.vectorized;
+  added.next = first_variant(code);
+  __atomic_store_n(&code.variants, &added, __ATOMIC_RELEASE);
+  return added;
 }
 
 } // namespace
@@ -92,6 +94,18 @@ const variant& select_variant(backend& device, const stage_use& use, bool& compi
   if (const variant* found = find_variant(device, wanted)) return *found;
   compiled = true;
   return add_variant(device, wanted);
+}
+
+const variant& make_scalar_rival(const command& launch) {
+  const variant& own = *launch.map;
+  const std::lock_guard lock(process_mutex());
+  return make_variant(*own.device, {.code = launch.work.map.code,
+                                    .closure = launch.work.map.closure,
+                                    .extents = launch.extents,
+                                    .facts = own.facts,
+                                    .result_size = launch.work.result_size,
+                                    .fix_short_rows = own.compiled.guards.fixed_rows,
+                                    .rival = true});
 }
 
 } // namespace ferry::detail

@@ -33,4 +33,7 @@ struct stage_use {
 /// The variant that fits, compiled now if there is none; then `compiled` is set.
 const variant& select_variant(backend& device, const stage_use& use, bool& compiled);
 
+/// Scalar code for the launch's map stage. It holds wherever that variant does, and counts as a part of it.
+const variant& make_scalar_rival(const command& launch);
+
 } // namespace ferry::detail

@@ -31,6 +31,7 @@ struct kernel {
   std::size_t result_alignment = 1;
   void* out = nullptr;
   const void* init = nullptr;
+  bool stateless_combine = false;
 };
 
 FERRY_API void launch(const kernel& work, const options& chosen);
@@ -63,20 +64,20 @@ template <int Rank, class F>
   requires(takes_indices<Rank, F>())
 using item_result = std::remove_cvref_t<decltype(call_item<Rank>(std::declval<F&>(), 0, 0, 0))>;
 
-/// Runs an item. Unless `T` is void, `out` is the row of results that it belongs to.
+/// Runs an item. Unless `T` is void, its result goes to `out`.
 template <int Rank, class T, class F>
 FERRY_STAGE void map_stage(F& f, const void*, [[maybe_unused]] void* out, index_t z, index_t y, index_t x) {
   if constexpr (std::is_void_v<T>)
     static_cast<void>(call_item<Rank>(f, z, y, x));
   else
-    ::new (static_cast<void*>(static_cast<T*>(out) + x)) T(static_cast<T>(call_item<Rank>(f, z, y, x)));
+    ::new (out) T(static_cast<T>(call_item<Rank>(f, z, y, x)));
 }
 
 /// One node of a level of the reduction tree.
 template <class T, class Op>
 FERRY_STAGE void combine_stage(Op& op, const void* in, void* out, index_t, index_t, index_t x) {
   T left = static_cast<const T*>(in)[2 * x], right = static_cast<const T*>(in)[2 * x + 1];
-  ::new (static_cast<void*>(static_cast<T*>(out) + x)) T(static_cast<T>(op(left, right)));
+  ::new (out) T(static_cast<T>(op(left, right)));
 }
 
 template <auto Function, class Closure>

@@ -76,6 +76,7 @@ T reduce(const char* operation, shape<Rank> extents, const T* init, held<Op> op,
     work.combine = bind_stage<&combine_stage<T, std::remove_reference_t<decltype(op)>>>(op);
     work.out = result;
     work.init = init;
+    work.stateless_combine = std::is_empty_v<std::remove_reference_t<decltype(op)>>;
     launch(work, chosen);
     return *std::launder(reinterpret_cast<T*>(result));
   } else {

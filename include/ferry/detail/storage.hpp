@@ -54,6 +54,12 @@ FERRY_API void copy(const layout& to, const layout& from);
                                             index_t last, index_t extent, int axis);
 [[noreturn]] FERRY_API void throw_usage(const char* message);
 
+/// By value, so that a handle in a kernel stays in registers.
+template <int Wanted, int Given>
+[[noreturn]] void throw_mismatch(const char* operation, shape<Wanted> wanted, shape<Given> given) {
+  throw_mismatch(operation, wanted.extents, Wanted, given.extents, Given);
+}
+
 // The compiler knows these by name.
 extern "C" {
 FERRY_API storage* ferry_retain(storage* owner) noexcept;

@@ -1,6 +1,7 @@
 #include "backends/cpu/dispatch.hpp"
 
 #include "backends/cpu/machine.hpp"
+#include "backends/cpu/mapper.hpp"
 #include "backends/cpu/pool.hpp"
 #include "backends/cpu/tree.hpp"
 #include "runtime/scope.hpp"
@@ -56,34 +57,49 @@ schedule schedule_for(const job& work, int threads) {
 
 void map_units(const job& work, claims& source) {
   const command& launch = work.launch;
-  executor mapper(launch, *launch.map, launch.work.map);
+  mapper items(launch);
   while (const unit_range units = source.next()) {
     const index_t last = work.end_of(units.last);
     for (index_t first = units.first * work.unit, next = 0; first < last; first = next) {
       next = last - first <= items_per_poll
                  ? last
                  : std::min(last, first + ceil_div(items_per_poll, work.unit) * work.unit);
-      if (!mapper.map(first, next, work.results + first * launch.work.result_size)) break;
+      if (!items.map(first, next, work.results + first * launch.work.result_size)) break;
     }
   }
+}
+
+/// Feeds the tree the values of the items from `first` up to `last`.
+bool reduce_items(const compile_result& code, mapper& items, reduction_tree& tree, index_t first,
+                  index_t last) {
+  const int level = last - first >= code.step ? code.folded_levels : 0;
+  for (index_t next = 0; first < last; first = next) {
+    next = std::min(last, first + (tree.room(level) << level));
+    const index_t unfolded = code.folded_levels > 0 ? (next - first) % code.step : 0;
+    const bool mapped = code.folded_levels > 0
+                            ? items.own.map_and_fold(first, next, tree.space(level), tree.space())
+                            : items.map(first, next, tree.space());
+    if (!mapped || !tree.add((next - first - unfolded) >> level, next - 1, level) ||
+        !tree.add(unfolded, next - 1))
+      return false;
+  }
+  return true;
 }
 
 /// A unit is a power of two, so its total is a node of the whole tree.
 void reduce_units(const job& work, claims& source) {
   const command& launch = work.launch;
-  executor mapper(launch, *launch.map, launch.work.map);
-  while (const unit_range units = source.next()) {
-    reduction_tree tree(launch, work.unit);
-    bool going = true;
-    for (index_t unit = units.first; going && unit < units.last; ++unit) {
+  mapper items(launch);
+  reduction_tree tree(launch, work.unit);
+  while (const unit_range units = source.next())
+    for (index_t unit = units.first; unit < units.last; ++unit) {
       const index_t last = work.end_of(unit + 1);
-      for (index_t first = unit * work.unit, next = 0; going && first < last; first = next) {
-        next = std::min(last, first + tree.room());
-        going = mapper.map(first, next, tree.space()) && tree.add(next - first, next - 1);
-      }
-      going = going && tree.finish(work.results + unit * launch.work.result_size, last - 1);
+      if (reduce_items(launch.map->compiled, items, tree, unit * work.unit, last) &&
+          tree.finish(work.results + unit * launch.work.result_size, last - 1))
+        continue;
+      tree.clear();
+      break;
     }
-  }
 }
 
 /// Reduces the totals of the units, and then applies `init`.
@@ -130,9 +146,7 @@ void run_job(const job& work, int threads) {
       &work);
 }
 
-} // namespace
-
-void dispatch(const command& launch, int cores) {
+void run_launch(const command& launch, int cores) {
   const int threads = threads_for(launch, cores);
   if (!launch.combine) {
     run_job<map_units>({launch, unit_for(launch, threads), static_cast<std::byte*>(launch.work.out)},
@@ -144,7 +158,8 @@ void dispatch(const command& launch, int cores) {
   const index_t each = ceil_div(launch.count, threads);
   const index_t floor =
       std::min<index_t>(each, code.bounded ? index_t(10 * cycles_per_claim / code.cycles) : code.step);
-  const auto wanted = static_cast<std::uint64_t>(std::max({each / 32, floor, index_t(1)}));
+  const auto wanted = static_cast<std::uint64_t>(
+      std::max<index_t>({each / 32, floor, code.folded_levels > 0 ? code.step : 1}));
   const auto unit =
       static_cast<index_t>(threads == 1 ? std::bit_ceil<std::uint64_t>(each) : std::bit_floor(wanted));
   const scratch<2048> totals(ceil_div(launch.count, unit) * launch.work.result_size,
@@ -152,6 +167,17 @@ void dispatch(const command& launch, int cores) {
   const job work{launch, unit, totals.data()};
   run_job<reduce_units>(work, threads);
   in_launch(launch, [&] { reduce_totals(work); });
+}
+
+} // namespace
+
+void dispatch(const command& launch, int cores) {
+  if (!launch.map->compiled.doubtful) return run_launch(launch, cores);
+  contest& race = program_of(*launch.map).speed_contest;
+  race.prepare(launch);
+  const auto start = contest::clock::now();
+  run_launch(launch, cores);
+  race.add_time(contest::clock::now() - start);
 }
 
 } // namespace ferry::detail::cpu

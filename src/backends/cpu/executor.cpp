@@ -18,8 +18,7 @@ bool run_as(host_item& item, Body body) {
 } // namespace
 
 executor::executor(const command& launch, const variant& code, const bound_stage& stage)
-    : launch_(launch), variant_(code), compiled_(code.compiled),
-      program_(static_cast<const cpu_program&>(*code.loaded)), stage_(stage),
+    : launch_(launch), variant_(code), compiled_(code.compiled), program_(program_of(code)), stage_(stage),
       frames_(frame_header + compiled_.frame_size * cpu_frame_capacity) {
   worker_.closure = stage.closure;
   worker_.in = nullptr;
@@ -49,6 +48,14 @@ bool executor::map(index_t first, index_t last, std::byte* out) {
   return run(first, last);
 }
 
+bool executor::map_and_fold(index_t first, index_t last, std::byte* out, std::byte* staging) {
+  worker_.staging = staging;
+  worker_.staged = false;
+  if (!map(first, last, out)) return false;
+  if (worker_.staged) program_.run(&worker_, last, last); // the last item may have suspended
+  return true;
+}
+
 bool executor::combine(const std::byte* in, std::byte* out, index_t pairs, index_t item) {
   combining_ = true;
   worker_.in = in;
@@ -73,10 +80,11 @@ bool executor::run_whole_items(index_t first, index_t last) {
   host_item item{launch_, stage_, combining_ ? worker_.position : worker_.item};
   index_t next = worker_.item = first;
   if (item.number >= launch_.signal.limit()) return false;
+  auto& exits = *reinterpret_cast<std::uint64_t*>(worker_.frames + exit_count_offset);
+  exits = 0;
   const bool returned = run_as(item, [&] { next = program_.run(&worker_, first, last); });
-  if (compiled_.exits.empty()) return next == last;
-  const bool reported = !returned || report_exit(1, combining_ ? worker_.position : first);
-  resumed_ += static_cast<std::uint64_t>(returned ? next - first : worker_.item - first + 1);
+  const bool reported = !returned || exits == 0 || report_exit(1, combining_ ? worker_.position : first);
+  resumed_ += exits;
   return reported && next == last;
 }
 

@@ -90,7 +90,7 @@ device_info describe_machine() {
                    .name = model_name(),
                    .kind = device_kind::cpu,
                    .memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-                   .cache_bytes = last_level_cache(),
+                   .cache_bytes = last_level_cache() * 3 / 2, // a part of what nearly fits stays
                    .compute_units = chosen.threads ? chosen.threads : usable_cores(),
                    .vector_bits = unit.bits,
                    .target = chosen.cpu};

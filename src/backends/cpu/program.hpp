@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cpu/contest.hpp"
 #include "common/cpu_abi.hpp"
 #include "runtime/variants.hpp"
 
@@ -13,11 +14,16 @@ public:
   resume_function continuation(std::int32_t resume_number) const;
 
   run_function run;
+  alignas(64) mutable contest speed_contest;
 
 private:
   const variant& variant_;
   mutable std::atomic<bool> continuations_ready_{false};
   mutable resume_function after_exit_ = nullptr, after_safepoint_ = nullptr;
 };
+
+inline const cpu_program& program_of(const variant& code) {
+  return static_cast<const cpu_program&>(*code.loaded);
+}
 
 } // namespace ferry::detail::cpu

@@ -8,7 +8,7 @@ namespace {
 
 /// Small enough that the busy levels stay in the first-level cache.
 constexpr std::size_t level_bytes = 4096;
-constexpr std::size_t least_block = 64;
+constexpr std::size_t least_block = cpu_frame_capacity; ///< holds any step
 
 } // namespace
 
@@ -36,6 +36,7 @@ std::byte* reduction_tree::at(int level, index_t position) const {
 bool reduction_tree::halve(int level, index_t item) {
   const index_t count = counts_[level], pairs = count / 2;
   std::byte* out = at(level + 1, counts_[level + 1]);
+  if (count == 0) return true;
   if (!combiner_.combine(at(level, 0), out, pairs, item)) return false;
   if (count % 2) std::memcpy(out + pairs * value_size_, at(level, count - 1), value_size_);
   counts_[level] = 0;
@@ -44,9 +45,10 @@ bool reduction_tree::halve(int level, index_t item) {
   return true;
 }
 
-bool reduction_tree::add(index_t count, index_t item) {
-  counts_[0] += count;
-  for (int level = 0; counts_[level] == block_; ++level)
+bool reduction_tree::add(index_t count, index_t item, int level) {
+  counts_[level] += count;
+  if (count > 0) top_ = std::max(top_, level);
+  for (; counts_[level] == block_; ++level)
     if (!halve(level, item)) return false;
   return true;
 }
@@ -55,9 +57,13 @@ bool reduction_tree::finish(std::byte* out, index_t item) {
   for (int level = 0; level < top_ || counts_[level] > 1; ++level)
     if (!halve(level, item)) return false;
   std::memcpy(out, at(top_, 0), value_size_);
-  counts_[top_] = 0;
-  top_ = 0;
+  clear();
   return true;
+}
+
+void reduction_tree::clear() {
+  std::fill(counts_, counts_ + top_ + 1, 0);
+  top_ = 0;
 }
 
 } // namespace ferry::detail::cpu

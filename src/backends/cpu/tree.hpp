@@ -11,15 +11,19 @@ public:
   /// For streams of at most `most` values.
   reduction_tree(const command& launch, index_t most);
 
-  /// Where the next values go, and how many fit there.
-  std::byte* space() const { return at(0, counts_[0]); }
-  index_t room() const { return capacity(0) - counts_[0]; }
+  /// Where the next values of a level go, and how many fit there.
+  std::byte* space(int level = 0) const { return at(level, counts_[level]); }
+  index_t room(int level = 0) const { return capacity(level) - counts_[level]; }
 
-  /// Takes `count` values from `space`. A failure counts as that of `item`, and gives false.
-  bool add(index_t count, index_t item);
+  /// Takes `count` values from `space`; the levels below must be empty. A failure counts as that of `item`,
+  /// and gives false.
+  bool add(index_t count, index_t item, int level = 0);
 
   /// Writes the total to `out`, and starts a new stream.
   bool finish(std::byte* out, index_t item);
+
+  /// Starts a new stream.
+  void clear();
 
 private:
   static constexpr int max_levels = 64;

@@ -17,13 +17,16 @@ struct row_bounds {
 extern "C" {
 
 extern const index_t ferry_rank, ferry_result_size, ferry_lanes, ferry_step_items, ferry_row_count,
-    ferry_border_lanes, ferry_has_bounds, ferry_aligns, ferry_streams, ferry_polls, ferry_on_host;
+    ferry_border_lanes, ferry_has_bounds, ferry_folded_levels, ferry_aligns, ferry_streams, ferry_polls,
+    ferry_on_host;
 
 /// Each returns whether an item suspended. See `item_versions`.
 using item_hook = bool(void* out, index_t count, index_t anchor, index_t z, index_t y, index_t x);
 item_hook ferry_step, ferry_rows, ferry_part, ferry_border, ferry_single;
 
 void ferry_bounds(void* bounds, index_t, index_t anchor, index_t z, index_t y, index_t x);
+index_t ferry_phase(void* out, index_t, index_t anchor, index_t z, index_t y, index_t x);
+void ferry_fold(const void* in, void* out);
 void ferry_fence_streams();
 }
 
@@ -38,7 +41,8 @@ class row_runner {
 public:
   [[gnu::always_inline]] row_runner(cpu_worker& worker, index_t first)
       : worker_(worker), limit_(worker.limit), position_(worker.position), width_(worker.extents[2]),
-        height_(worker.extents[1]), out_(worker.out - worker.out_origin * ferry_result_size), x_(first) {
+        height_(worker.extents[1]),
+        out_(worker.out - (worker.out_origin >> ferry_folded_levels) * ferry_result_size), x_(first) {
     if (ferry_rank > 1) {
       y_ = first / width_;
       x_ = first % width_;
@@ -52,6 +56,7 @@ public:
 
   /// Returns the first item that it did not start.
   [[gnu::always_inline]] index_t run(index_t last) {
+    fold_staged();
     for (index_t rows_done = 0; row_ + x_ < last; --rows_done) {
       if (ferry_row_count > 1) {
         if (rows_done <= 0 && x_ == 0 && run_rows(last)) rows_done = ferry_row_count;
@@ -81,7 +86,31 @@ private:
     return inside;
   }
 
-  [[gnu::always_inline]] void* out() const { return out_ + row_ * ferry_result_size; }
+  /// Where a step from `x` puts its results.
+  [[gnu::always_inline]] void* out(index_t x) const {
+    return out_ + ((row_ + x) >> ferry_folded_levels) * ferry_result_size;
+  }
+
+  /// How many items of the current step have run.
+  [[gnu::always_inline]] index_t in_step() const { return (row_ + x_) & (ferry_step_items - 1); }
+
+  [[gnu::always_inline]] void fold_staged() {
+    if (ferry_folded_levels == 0 || in_step() > 0 || !worker_.staged) return;
+    ferry_fold(worker_.staging, out(x_ - ferry_step_items));
+    worker_.staged = false;
+  }
+
+  /// Runs at most `count` items through a hook that does not fold.
+  template <item_hook Hook>
+  [[gnu::always_inline]] bool run_piece(index_t count, index_t anchor) {
+    if (ferry_folded_levels == 0) return advance(count, Hook(out(x_), count, anchor, z_, y_, x_));
+    count = least(count, ferry_step_items - in_step());
+    worker_.staged = true;
+    if (!advance(count, Hook(worker_.staging + in_step() * ferry_result_size, count, anchor, z_, y_, x_)))
+      return false;
+    fold_staged();
+    return true;
+  }
 
   /// Runs the whole steps of the next few rows together, if all their items are in range and inside.
   [[gnu::always_inline]] bool run_rows(index_t last) {
@@ -90,7 +119,7 @@ private:
       if (const row_bounds inside = bounds_of(y_ + below, width_); inside.first > 0 || inside.last < width_)
         return false;
     for (index_t x = 0; x + ferry_step_items <= width_ && !stopping(); x += ferry_step_items)
-      ferry_rows(out(), 0, 0, z_, y_, x);
+      ferry_rows(out(x), 0, 0, z_, y_, x);
     return true;
   }
 
@@ -119,25 +148,26 @@ private:
   }
 
   [[gnu::always_inline]] bool run_interior(index_t anchor, index_t last) {
-    const index_t lead = ferry_aligns && last - x_ >= 4 * ferry_lanes ? -(row_ + x_) & (ferry_lanes - 1) : 0;
-    if (ferry_lanes > 1 && (lead > 0 || last - x_ < ferry_step_items)) {
-      const index_t count = lead > 0 ? lead : least(ferry_lanes, last - x_);
-      return advance(count, ferry_part(out(), count, anchor, z_, y_, x_));
-    }
+    index_t lead = 0;
+    if (ferry_folded_levels > 0)
+      lead = least(last - x_, -(row_ + x_) & (ferry_lanes - 1));
+    else if (ferry_aligns && last - x_ >= (ferry_streams ? 2 * ferry_step_items : 16 * ferry_lanes))
+      lead = -ferry_phase(out(x_), 0, anchor, z_, y_, x_) & (ferry_lanes - 1);
+    if (ferry_lanes > 1 &&
+        (lead > 0 || last - x_ < ferry_step_items || (ferry_folded_levels > 0 && in_step() > 0)))
+      return run_piece<ferry_part>(lead > 0 ? lead : least(ferry_lanes, last - x_), anchor);
     do {
       if (ferry_on_host) worker_.item = row_ + x_;
-      if (!advance(ferry_step_items, ferry_step(out(), 0, anchor, z_, y_, x_))) return false;
+      if (!advance(ferry_step_items, ferry_step(out(x_), 0, anchor, z_, y_, x_))) return false;
     } while (x_ + ferry_step_items <= last);
     return true;
   }
 
   [[gnu::always_inline]] bool run_border(index_t last) {
-    if (ferry_border_lanes > 0 && last - x_ > thin_border) {
-      const index_t count = least(ferry_border_lanes, last - x_);
-      return advance(count, ferry_border(out(), count, x_, z_, y_, x_));
-    }
+    if (ferry_border_lanes > 0 && last - x_ > thin_border)
+      return run_piece<ferry_border>(least(ferry_border_lanes, last - x_), x_);
     worker_.border_items += last - x_ > thin_border;
-    return advance(1, ferry_single(out(), 1, x_, z_, y_, x_));
+    return run_piece<ferry_single>(1, x_);
   }
 
   cpu_worker& worker_;

@@ -160,14 +160,13 @@ private:
                                       old->getLinkage(), "", *k_.module);
     item->takeName(old);
     item->setAttributes(old->getAttributes());
-    DenseMap<const Value*, Value*> bases{
-        {argument(*old, parameter::closure), argument(*item, parameter::closure)}};
+    DenseMap<const Value*, unsigned> bases;
     for (const auto& [load, position] : passed) {
       const field_load& field = map_.stable[load];
-      bases[load] = item->getArg(position);
+      bases[load] = position;
       if (position != old->arg_size() + k_.invariants.size()) continue;
-      k_.invariants.push_back({field.holder < 0 ? field.base : bases[field.base], field.offset,
-                               load->getType(),
+      k_.invariants.push_back({field.holder < 0 ? field.base->getName().str() : "", bases.lookup(field.base),
+                               field.offset, load->getType(),
                                constant_from_bits(load->getType(), sample_bits(*load, field))});
       describe(*item->getArg(position), field);
     }
@@ -198,9 +197,8 @@ SmallVector<Value*> load_invariants(const kernel& k, IRBuilderBase& build, Value
   constexpr auto first = static_cast<unsigned>(parameter::first_invariant);
   SmallVector<Value*> values;
   for (const invariant& wanted : k.invariants) {
-    Value* base = wanted.base;
-    if (const auto* passed = dyn_cast<Argument>(base))
-      base = passed->getArgNo() < first ? closure : values[passed->getArgNo() - first];
+    Value* base = wanted.holder < first ? closure : values[wanted.holder - first];
+    if (!wanted.global.empty()) base = k.module->getOrInsertGlobal(wanted.global, build.getInt8Ty());
     values.push_back(build.CreateAlignedLoad(
         wanted.type, build.CreatePtrAdd(base, build.getInt64(wanted.offset)), Align(1)));
   }

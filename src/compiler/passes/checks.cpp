@@ -82,6 +82,13 @@ void check_container(CallBase& access, StringRef description) {
   fail_if(build.CreateICmpUGE(index, extent), access, "ferry_fail_bounds", {index, extent, data});
 }
 
+/// Unlike `unreachable`, this lets LLVM assume nothing of the condition that led here.
+void never_enter(BasicBlock& block) {
+  auto* test = cast<BranchInst>(block.getSinglePredecessor()->getTerminator());
+  test->setCondition(ConstantInt::getBool(block.getContext(), test->getSuccessor(1) == &block));
+  ConstantFoldTerminator(test->getParent());
+}
+
 void insert_check(Instruction& instruction) {
   if (instruction.isIntDivRem()) {
     check_division(cast<BinaryOperator>(instruction));
@@ -112,7 +119,7 @@ void insert_checks(kernel& k) {
       for (Instruction* instruction : all_of_type(function)) insert_check(*instruction);
     } else {
       for (CallBase* call : all_of_type<CallBase>(function))
-        if (calls(*call, "ferry_throw_bounds")) changeToUnreachable(call);
+        if (calls(*call, "ferry_throw_bounds")) never_enter(*call->getParent());
     }
   }
 }

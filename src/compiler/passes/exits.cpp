@@ -1,5 +1,6 @@
 #include "compiler/passes/exits.hpp"
 
+#include "common/cpu_abi.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/suspend.hpp"
 
@@ -29,9 +30,13 @@ std::string cause_of(const Instruction& instruction) {
   if (name == "ferry_retain" || name == "ferry_release") return "an array handle that outlives its capture";
   if (name == "__cxa_allocate_exception" || name == "__cxa_throw") return "a throw";
   if (name.starts_with("ferry.thread_local")) return "a thread_local variable";
-  const std::string readable = demangle(name);
-  return (call->hasFnAttr(recursive_attribute) ? "a recursive call to " : "a call to ") +
-         readable.substr(0, readable.find('(', 1));
+  std::string readable = name.str();
+  if (ItaniumPartialDemangler parts; !parts.partialDemangle(readable.c_str()) && parts.isFunction()) {
+    const std::unique_ptr<char, decltype(&std::free)> function(parts.getFunctionName(nullptr, nullptr),
+                                                               std::free);
+    readable = function.get();
+  }
+  return (call->hasFnAttr(recursive_attribute) ? "a recursive call to " : "a call to ") + readable;
 }
 
 /// Names the first host instruction from `start` on. A call with a body is a cause only for want of a better.
@@ -66,6 +71,23 @@ const Instruction* find_spin(Function& item, const block_set& hot) {
   return nullptr;
 }
 
+/// Host code does not suspend, but still counts the items that would have.
+void count_exits(Function& item, ArrayRef<suspend_point> points) {
+  IRBuilder<> build(&item.front(), item.front().begin());
+  Type* count = build.getInt64Ty();
+  Value* uncounted = build.CreateAlloca(count);
+  Value* total =
+      build.CreatePtrAdd(argument(item, parameter::frames), build.getInt64(detail::exit_count_offset));
+  Instruction* start = build.CreateStore(build.getInt64(1), uncounted);
+  for (BasicBlock* block : SmallSetVector<BasicBlock*, 8>(
+           from_range, map_range(points, [](const suspend_point& point) { return point.to; }))) {
+    build.SetInsertPoint(block->isEntryBlock() ? start->getNextNode() : &*block->getFirstInsertionPt());
+    Value* before = build.CreateLoad(count, total);
+    build.CreateStore(build.CreateAdd(before, build.CreateLoad(count, uncounted)), total);
+    build.CreateStore(build.getInt64(0), uncounted);
+  }
+}
+
 } // namespace
 
 bool needs_host(const Instruction& instruction) {
@@ -95,17 +117,18 @@ void split_at_exits(kernel& k) {
     const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, item.getEntryBlock()));
     k.note("not vectorized: every item exits, at " + exit.where + ": " + exit.cause);
     k.result.on_host = true;
+    count_exits(item, {{nullptr, &item.getEntryBlock(), 1}});
     return;
   }
   if (const Instruction* spin = find_spin(item, hot)) {
     k.note("not vectorized: the loop at " + k.where(*spin) +
            " reads an atomic or volatile value, and may wait for another item");
     k.result.on_host = true;
-    return;
   }
 
   const block_set completing = blocks_that_may_reach(item, returns);
   SmallVector<suspend_point> points;
+  bool goes_on = false; // after an exit
   for (BasicBlock& from : item) {
     if (!hot.contains(&from)) continue;
     for (BasicBlock* to : SmallSetVector<BasicBlock*, 4>(succ_begin(&from), succ_end(&from))) {
@@ -113,10 +136,16 @@ void split_at_exits(kernel& k) {
       const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, *to));
       points.push_back({&from, to, static_cast<std::int32_t>(k.result.exits.size())});
       if (exit.cause != "a failed check") k.note("exit at " + exit.where + ": " + exit.cause);
-      if (completing.contains(to)) k.result.bounded = false;
+      goes_on |= completing.contains(to);
     }
   }
-  if (!points.empty()) suspend_at(k, points, "ferry_resume_exit");
+  k.result.bounded &= !goes_on;
+  k.result.doubtful = goes_on;
+  k.result.on_host |= goes_on && k.request.rival;
+  if (k.result.on_host)
+    count_exits(item, points);
+  else if (!points.empty())
+    suspend_at(k, points, "ferry_resume_exit");
 }
 
 } // namespace ferry::compiler

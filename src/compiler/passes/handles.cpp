@@ -1,6 +1,7 @@
 #include "compiler/passes/handles.hpp"
 
 #include "compiler/ir_tools.hpp"
+#include "compiler/passes/loops.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 
@@ -25,6 +26,10 @@ bool is_captured(const Value* pointer, unsigned depth = 0) {
 } // namespace
 
 void borrow_handles(kernel& k) {
+  if (none_of(instructions(*k.item), [](const Instruction& call) { return calls(call, "ferry_retain"); }))
+    return;
+  simplify_loops(k, *k.item); // a loop over a handle's axes would keep it in memory
+
   SmallVector<CallInst*> retains, releases;
   for (CallInst* call : all_of_type<CallInst>(*k.item)) {
     if (calls(*call, "ferry_retain")) retains.push_back(call);

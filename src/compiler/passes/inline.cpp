@@ -33,16 +33,19 @@ public:
     }
     mark_recursion();
 
-    // Simplifying can show where an indirect call goes, and that an exit is never reached.
-    inline_reachable();
-    do
-      k_.passes.run(*k_.item, "lower-expect,lower-constant-intrinsics,sroa,early-cse,simplifycfg,"
-                              "instcombine<no-verify-fixpoint>,sroa,simplifycfg");
-    while (inline_reachable() || fold_long_double_calls(k_));
+    for (Function* item : {k_.item, k_.combine}) {
+      if (!item) continue;
+      // Simplifying can show where an indirect call goes, and that an exit is never reached.
+      inline_reachable(*item);
+      do
+        k_.passes.run(*item, "lower-expect,lower-constant-intrinsics,sroa,early-cse,simplifycfg,"
+                             "instcombine<no-verify-fixpoint>,sroa,simplifycfg");
+      while (inline_reachable(*item) || fold_long_double_calls(k_, *item));
+    }
 
     for (Function& function : *k_.module) {
       locate_checks(k_, function, true);
-      if (!function.isDeclaration() && &function != k_.item)
+      if (!function.isDeclaration() && &function != k_.item && &function != k_.combine)
         function.setLinkage(GlobalValue::InternalLinkage);
     }
   }
@@ -83,16 +86,15 @@ private:
     return entry->second ? callee : nullptr;
   }
 
-  bool inline_reachable() {
+  bool inline_reachable(Function& item) {
     bool any = false;
-    while (inline_level()) any = true;
+    while (inline_level(item)) any = true;
     return any;
   }
 
-  bool inline_level() {
-    Function& item = *k_.item;
+  bool inline_level(Function& item) {
     call_bodies(item);
-    const SmallPtrSet<const Instruction*, 32> hot = hot_instructions();
+    const SmallPtrSet<const Instruction*, 32> hot = hot_instructions(item);
     unsigned size = item.getInstructionCount();
     SmallVector<CallBase*> chosen;
     for (CallBase* call : all_of_type<CallBase>(item)) {
@@ -112,11 +114,11 @@ private:
   }
 
   /// The calls that an item can reach before any host code, on a path that does not have to fail.
-  SmallPtrSet<const Instruction*, 32> hot_instructions() {
-    const block_set cold = blocks_bound_for(
-        *k_.item, [](const BasicBlock& block) { return block.isEHPad() || is_dead_end(block); });
+  SmallPtrSet<const Instruction*, 32> hot_instructions(const Function& item) {
+    const block_set cold =
+        blocks_bound_for(item, [](const BasicBlock& block) { return block.isEHPad() || is_dead_end(block); });
     SmallPtrSet<const Instruction*, 32> hot;
-    reachable_blocks(k_.item->getEntryBlock(), [&](const BasicBlock& block) {
+    reachable_blocks(item.getEntryBlock(), [&](const BasicBlock& block) {
       return cold.contains(&block) || any_of(block, [&](const Instruction& instruction) {
                if (!inlinable(instruction)) return needs_host(instruction) && !may_vanish(instruction);
                hot.insert(&instruction);

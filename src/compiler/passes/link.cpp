@@ -11,6 +11,8 @@
 namespace ferry::compiler {
 namespace {
 
+constexpr const char* combine_function = "ferry.combine";
+
 std::unique_ptr<Module> checked(kernel& k, Expected<std::unique_ptr<Module>> module) {
   if (!module) throw internal_error("bad bitcode: " + toString(module.takeError()));
   (*module)->setTargetTriple(k.target.machine->getTargetTriple());
@@ -30,6 +32,14 @@ public:
     const detail::embedded_module& code = k_.request.code->module;
     k_.module = read_module(k_, {code.bitcode, code.size});
     renumber(*k_.module, code);
+    if (const detail::stage* combine = k_.request.facts.combine) {
+      std::unique_ptr<Module> source = open_module(k_, {combine->module.bitcode, combine->module.size});
+      renumber(*source, combine->module);
+      Function& body = *source->getFunction(embedded_ir::stage_function);
+      body.setName(combine_function);
+      k_.module->getOrInsertFunction(combine_function, body.getFunctionType());
+      link_needed(k_, std::move(source));
+    }
     while (link_callees()) {
     }
   }
@@ -97,7 +107,7 @@ private:
   DenseSet<unsigned> visited_;
 };
 
-Function* wrap_stage(kernel& k) {
+Function* wrap_stage(kernel& k, StringRef stage, ArrayRef<std::uint8_t> folded) {
   IRBuilder<> build(k.context);
   SmallVector<Type*> types(static_cast<unsigned>(parameter::first_invariant), build.getInt64Ty());
   for (const parameter pointer : {parameter::frames, parameter::closure, parameter::in, parameter::out})
@@ -110,21 +120,21 @@ Function* wrap_stage(kernel& k) {
         ->addAttr(Attribute::get(k.context, Attribute::Range, ConstantRange(APInt(64, 0), APInt(64, limit))));
 
   build.SetInsertPoint(BasicBlock::Create(k.context, "", item));
-  Value* x = argument(*item, parameter::x);
-  SmallVector<Value*, 5> indices{argument(*item, parameter::z), argument(*item, parameter::y), x};
-  for (const std::uint8_t extent : k.request.facts.folded) {
+
+  SmallVector<Value*, 5> indices{argument(*item, parameter::z), argument(*item, parameter::y),
+                                 argument(*item, parameter::x)};
+  for (const std::uint8_t extent : folded) {
     if (extent == 0) break;
     Value* joint = indices[2];
     indices[2] = build.CreateUDiv(joint, build.getInt64(extent));
     indices.insert(indices.begin() + 3, build.CreateURem(joint, build.getInt64(extent)));
   }
   const ArrayRef<Value*> own = ArrayRef(indices).take_back(3);
-  // The stage finds its result by its own x.
-  Value* out =
-      build.CreatePtrAdd(argument(*item, parameter::out),
-                         build.CreateMul(build.CreateSub(x, own[2]), build.getInt64(k.request.result_size)));
+  Value* out = build.CreatePtrAdd(
+      argument(*item, parameter::out),
+      build.CreateMul(argument(*item, parameter::slot), build.getInt64(k.request.result_size)));
   build.CreateCall(
-      k.module->getFunction(embedded_ir::stage_function),
+      k.module->getFunction(stage),
       {argument(*item, parameter::closure), argument(*item, parameter::in), out, own[0], own[1], own[2]});
   build.CreateRetVoid();
   return item;
@@ -146,7 +156,8 @@ void link_needed(kernel& k, std::unique_ptr<Module> source) {
 
 void link_stage(kernel& k) {
   stage_linker(k).run();
-  k.item = wrap_stage(k);
+  k.item = wrap_stage(k, embedded_ir::stage_function, k.request.facts.folded);
+  if (k.request.facts.combine) k.combine = wrap_stage(k, combine_function, {});
 }
 
 } // namespace ferry::compiler

@@ -134,9 +134,9 @@ void settle_contraction(kernel& k, IntrinsicInst& call) {
 
 } // namespace
 
-bool fold_long_double_calls(kernel& k) {
+bool fold_long_double_calls(kernel& k, Function& item) {
   bool any = false;
-  for (CallInst* call : all_of_type<CallInst>(*k.item)) {
+  for (CallInst* call : all_of_type<CallInst>(item)) {
     const Function* callee = call->getCalledFunction();
     if (!callee || !callee->hasFnAttribute(per_lane_attribute) || !is_long_double_function(*callee)) continue;
     const auto* operand = dyn_cast<ConstantFP>(call->getArgOperand(0));

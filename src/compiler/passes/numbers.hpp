@@ -11,6 +11,6 @@ void settle_numbers(kernel& k);
 
 /// Computes the item's `long double` functions of constants, such as the logarithms in <random>, which would
 /// keep it off the vector lanes. Returns whether there were any.
-bool fold_long_double_calls(kernel& k);
+bool fold_long_double_calls(kernel& k, Function& item);
 
 } // namespace ferry::compiler

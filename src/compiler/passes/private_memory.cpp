@@ -4,12 +4,19 @@
 
 namespace ferry::compiler {
 
-std::uint64_t private_size(const AllocaInst& variable) {
-  return alignTo(variable.getAllocationSize(variable.getDataLayout()).value_or(TypeSize::getZero()),
-                 variable.getAlign());
+namespace {
+
+std::uint64_t exact_size(const AllocaInst& variable) {
+  return variable.getAllocationSize(variable.getDataLayout()).value_or(TypeSize::getZero());
 }
 
-private_memory::private_memory(AllocaInst& of) : variable(of), size(private_size(of)) {
+} // namespace
+
+std::uint64_t private_size(const AllocaInst& variable) {
+  return alignTo(exact_size(variable), variable.getAlign());
+}
+
+private_memory::private_memory(AllocaInst& of) : variable(of), size(exact_size(of)) {
   pointers_.insert(&variable);
   for (unsigned next = 0; next < pointers_.size(); ++next)
     for (const Use& use : pointers_[next]->uses()) {

@@ -28,7 +28,7 @@ public:
   Value* offset_of(Value* pointer);
 
   AllocaInst& variable;
-  std::uint64_t size;
+  std::uint64_t size; ///< in bytes, not rounded
 
 private:
   SetVector<Value*> pointers_;

@@ -6,6 +6,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
+#include <map>
+
 namespace ferry::compiler {
 namespace {
 
@@ -49,7 +51,7 @@ public:
     start_continuation(name);
     cut_item();
     place_private_memory();
-    values_offset_ = k_.result.frame_size;
+
     for (auto& [block, point] : stubs_)
       if (point.leave) save_and_restore(point);
     repair_continuation();
@@ -162,16 +164,23 @@ private:
     IRBuilder<> restore(BasicBlock::Create(k_.context, "resume", continuation_));
     dispatch_->addCase(restore.getInt32(point.number), restore.GetInsertBlock());
 
-    std::uint64_t offset = values_offset_;
+    // Points share fields, but only of one size: a wider column would cover other items' values in a narrower
+    // one.
+    std::map<std::uint64_t, unsigned> taken;
+    const auto next_field = [&](std::uint64_t size) {
+      const auto [field, added] = fields_.try_emplace({size, taken[size]++}, k_.result.frame_size);
+      if (added) k_.result.frame_size += size;
+      return field->second;
+    };
     const auto carry = [&](Value* value) -> Value* {
       if (isa<Constant>(value)) return value;
       Type* type = value->getType()->isIntegerTy(1) ? save.getInt8Ty() : value->getType();
-      const std::uint64_t size = layout_.getTypeAllocSize(type);
+      const std::uint64_t size = layout_.getTypeAllocSize(type), offset = next_field(size);
       const Align alignment = commonAlignment(Align(8), size);
       save.CreateAlignedStore(save.CreateZExtOrBitCast(value, type), frame_field(save, offset, size),
                               alignment);
       Value* loaded = restore.CreateAlignedLoad(type, frame_field(restore, offset, size), alignment);
-      offset += size;
+
       return restore.CreateTruncOrBitCast(loaded, value->getType());
     };
 
@@ -189,14 +198,13 @@ private:
     }
     for (private_memory* memory : reached) {
       if (memory->accesses().empty()) continue; // only the host part uses it
+      const std::uint64_t stride = private_size(memory->variable), offset = next_field(stride);
       const Align alignment = std::min(memory->variable.getAlign(), Align(8));
-      save.CreateMemCpy(frame_field(save, offset, memory->size), alignment, &memory->variable, alignment,
+      save.CreateMemCpy(frame_field(save, offset, stride), alignment, &memory->variable, alignment,
                         memory->size);
-      restore.CreateMemCpy(copies_[&memory->variable], alignment, frame_field(restore, offset, memory->size),
+      restore.CreateMemCpy(copies_[&memory->variable], alignment, frame_field(restore, offset, stride),
                            alignment, memory->size);
-      offset += memory->size;
     }
-    k_.result.frame_size = std::max<std::uint64_t>(k_.result.frame_size, offset);
 
     save.CreateStore(save.getInt32(point.number), frame_field(save, 0, resume_number_size));
     save.CreateStore(save.getInt32(1), argument(item_, parameter::frames));
@@ -227,7 +235,7 @@ private:
   DenseMap<const Value*, Value*> copies_;
   SmallVector<private_memory, 0> movable_;
   SmallVector<std::pair<AllocaInst*, std::uint64_t>> pinned_;
-  std::uint64_t values_offset_ = 0;
+  std::map<std::pair<std::uint64_t, unsigned>, std::uint64_t> fields_; ///< by size and turn
   MapVector<Value*, SmallVector<std::pair<BasicBlock*, Value*>>> restored_;
 };
 

@@ -14,6 +14,7 @@ namespace ferry::compiler {
 namespace {
 
 constexpr double guessed_trips = 16;
+constexpr double idle_lanes_factor = 3;               ///< in a loop that lanes leave at different times
 constexpr std::uint64_t max_private_bytes = 16 << 10; ///< per item; the stack holds it for every lane
 constexpr unsigned max_jammed_size = 900;             ///< instructions
 
@@ -83,16 +84,22 @@ public:
     const std::uint64_t private_bytes = private_total();
 
     unsigned size = 0;
+    double as_scalar = 0, at_worst = 0;
     for (const Instruction& instruction : instructions(scalar_.item)) {
       const unsigned registers =
           shapes_.of(instruction).varying
               ? std::max(1U, bits_of(instruction) * layout.lanes / k_.target.vector_bits)
               : 0;
-      const bool by_lane = is_scattered(instruction) || instruction.isAtomic();
-      size += by_lane ? 4 : registers;
-      layout.cycles += often_.of(*instruction.getParent()) * cycles_of(instruction) *
-                       (by_lane ? layout.lanes : std::max(1U, registers)) / layout.lanes;
+      const double often = often_.of(*instruction.getParent()), own = often * cycles_of(instruction);
+      const double factor = slowdown(instruction, layout.lanes),
+                   wide = own * std::max<double>({1, double(registers), factor}) / layout.lanes;
+      size += factor > 1 ? 4 : registers;
+      layout.cycles += wide;
+      as_scalar += own;
+      at_worst += wide * (scalar_.plan.in_divergent_loop(*instruction.getParent()) ? idle_lanes_factor : 1);
     }
+    layout.cycles = std::max(layout.cycles, 0.01);
+    layout.doubtful = as_scalar < at_worst * std::clamp(layout.lanes / 4.0, 1.25, 4.0);
 
     // Each vector beside the first needs registers for the values that its loops carry.
     const unsigned spare = k_.target.vector_registers * 7 / 8,
@@ -114,6 +121,24 @@ private:
     std::uint64_t bytes = 0;
     for (const AllocaInst* variable : all_of_type<AllocaInst>(scalar_.item)) bytes += private_size(*variable);
     return bytes;
+  }
+
+  /// How many times its scalar cost an instruction takes for a whole vector.
+  double slowdown(const Instruction& instruction, unsigned lanes) const {
+    if (!shapes_.of(instruction).varying) return 1;
+    if (is_scattered(instruction) || instruction.isAtomic() || isa<MemIntrinsic>(instruction))
+      return 1.5 * lanes;
+    if (const auto* call = dyn_cast<CallInst>(&instruction))
+      return call->getCalledFunction()->hasFnAttribute(per_lane_attribute) &&
+                     !call->hasFnAttr(Attribute::Cold)
+                 ? lanes
+                 : 1;
+    if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))) return lanes / 4.0;
+    const Value* pointer = getLoadStorePointerOperand(&instruction);
+    if (!pointer) return 1;
+    const auto size =
+        static_cast<double>(instruction.getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction)));
+    return std::abs(static_cast<double>(shapes_.of(*pointer).stride)) / size;
   }
 
   bool is_scattered(const Instruction& instruction) const {

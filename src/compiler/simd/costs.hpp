@@ -12,6 +12,7 @@ struct vector_layout {
   unsigned rows = 1;    ///< in one step, where the whole rows are interior
   double cycles = 0;    ///< per item, roughly
   bool has_loops = false;
+  bool doubtful = false; ///< the estimate does not show a clear gain over scalar code
 };
 
 /// Why scalar code would be better, or nothing. It reads addresses, so it comes before narrowing.

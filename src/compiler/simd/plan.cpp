@@ -30,6 +30,11 @@ linear_plan::linear_plan(Function& item, const prepared_item& prepared, shapes& 
   for (plan_region& region : regions_) find_equal_lanes(region);
 }
 
+bool linear_plan::in_divergent_loop(const BasicBlock& block) const {
+  return any_of(regions_,
+                [&](const plan_region& region) { return region.divergent && region.loop->contains(&block); });
+}
+
 bool linear_plan::loses_lanes(const plan_region& loop) const {
   const auto may_leave = [&](const BasicBlock* block) {
     return any_of(successors(block), [&](const BasicBlock* next) { return is_leaving(*next); });

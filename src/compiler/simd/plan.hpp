@@ -59,6 +59,8 @@ public:
   const DominatorTree& dominators() const { return dominators_; }
   bool is_leaving(const BasicBlock& block) const { return prepared_.leaving.contains(&block); }
 
+  bool in_divergent_loop(const BasicBlock& block) const;
+
   /// Whether some lanes may suspend in a loop while others go on in it.
   bool loses_lanes(const plan_region& loop) const;
 

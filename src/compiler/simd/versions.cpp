@@ -1,7 +1,9 @@
 #include "compiler/simd/versions.hpp"
 
 #include "compiler/passes/suspend.hpp"
+#include "compiler/simd/alignment.hpp"
 #include "compiler/simd/costs.hpp"
+#include "compiler/simd/fold.hpp"
 #include "compiler/simd/interior.hpp"
 #include "compiler/simd/jam.hpp"
 #include "compiler/simd/lanes.hpp"
@@ -51,6 +53,7 @@ Function* jam_rows(kernel& k, Function& step, unsigned rows) {
 
 /// Returns why it cannot, or nothing.
 std::string vectorize(kernel& k, const interior& inside, item_versions& versions) {
+  if (k.request.rival) return "it is to be timed against the vector code";
   if (!k.request.simd) return "FERRY_DISABLE has simd";
   std::string obstacle;
   const std::unique_ptr<analyzed_item> scalar = analyze(k, *inside.item, obstacle);
@@ -60,6 +63,8 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
   versions.step = widen_and_tidy(k, *scalar, layout.lanes, false, "step");
   const std::size_t notes = k.result.notes.size();
   versions.part = widen_and_tidy(k, *scalar, layout.lanes, true, "part");
+  if (!layout.has_loops && k.request.facts.roomy && !k.combine)
+    versions.phase = build_store_phase(*versions.step);
   const jam_step across[] = {{parameter::x, layout.lanes}, {parameter::slot, layout.lanes}};
   if (!k.request.facts.roomy || !can_jam(*versions.step, across)) layout.vectors = 1;
   jam(*versions.step, across, layout.vectors);
@@ -74,12 +79,16 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
 
   for (Function* wide : {versions.step, versions.rows, versions.part, versions.border})
     if (wide) versions.streams |= lower_vectors(k, *wide, wide == versions.step && k.target.can_stream);
-  versions.aligns = !layout.has_loops && k.request.facts.roomy;
+  if (k.combine && layout.vectors > 1 && !layout.has_loops &&
+      argument(*versions.step, parameter::frames)->use_empty())
+    versions.fold = fold_step(k, versions.step, layout.lanes, layout.vectors);
 
   compile_result& result = k.result;
   result.lanes = static_cast<int>(layout.lanes);
   result.step = static_cast<int>(layout.lanes * layout.vectors);
   result.rows = versions.rows ? static_cast<int>(layout.rows) : 1;
+  result.folded_levels = versions.fold ? static_cast<int>(Log2_32(layout.vectors)) : 0;
+  result.doubtful = !versions.fold && (result.doubtful || layout.doubtful);
   result.cycles = layout.cycles;
   result.scalar_border = inside.bounds && !versions.border && !k.request.facts.wide_borders;
   result.notes.insert(result.notes.begin(),
@@ -106,6 +115,7 @@ item_versions make_versions(kernel& k) {
   if (const std::string obstacle = vectorize(k, inside, versions); !obstacle.empty()) {
     k.note("not vectorized: " + obstacle);
     k.result.cycles = scalar_cycles(k, *inside.item);
+    k.result.doubtful = false;
     versions.step = inside.item;
   }
   return_on_leave(*k.item);

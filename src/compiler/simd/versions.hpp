@@ -12,8 +12,9 @@ struct item_versions {
   Function* part = nullptr;   ///< up to `result.lanes` items of the interior
   Function* border = nullptr; ///< up to `border_lanes` items anywhere
   Function* single = nullptr; ///< one item anywhere
+  Function* phase = nullptr;  ///< see `build_store_phase`
+  Function* fold = nullptr;   ///< see `fold_step`
   unsigned border_lanes = 1;
-  bool aligns = false;  ///< steps should start where the item's number is a multiple of the lanes
   bool streams = false; ///< some stores need a fence before other threads read them
 };
 

@@ -85,24 +85,36 @@ Value* wide_values::emit_call(CallInst& original, Value* mask) {
   return emit_for_each_lane(original, mask);
 }
 
-/// Exact while the operands have fewer bits than the real type's significand.
+/// Exact while the operands have two bits fewer than the real type's significand. A divisor that all lanes
+/// share becomes a reciprocal; moving the dividend half a unit from zero keeps its error from crossing a
+/// whole number.
 Value* wide_values::divide_as_reals(Value* dividend, Value* divisor, Type* real, bool is_signed) {
-  Type* reals = wide_type(real, lanes);
   const auto convert = [&](Value* value) {
-    return is_signed ? build.CreateSIToFP(value, reals) : build.CreateUIToFP(value, reals);
+    Type* type = value->getType()->getWithNewType(real);
+    return is_signed ? build.CreateSIToFP(value, type) : build.CreateUIToFP(value, type);
   };
-  Value *top = convert(dividend), *bottom = convert(divisor), *quotient = build.CreateFDiv(top, bottom);
+  Value *top = convert(dividend), *bottom = convert(divisor), *quotient = nullptr;
+  if (divisor->getType()->isVectorTy()) {
+    quotient = build.CreateFDiv(top, bottom);
+  } else {
+    Value* half = ConstantFP::get(top->getType(), 0.5);
+    top = build.CreateFAdd(top, is_signed ? build.CreateCopySign(half, top) : half);
+    quotient =
+        build.CreateFMul(top, broadcast(build, build.CreateFDiv(ConstantFP::get(real, 1), bottom), lanes));
+  }
   return is_signed ? build.CreateFPToSI(quotient, dividend->getType())
                    : build.CreateFPToUI(quotient, dividend->getType());
 }
 
 /// 64-bit operands are nearly always small, and then divide as doubles. The others go lane by lane.
-Value* wide_values::divide_wide(Value* dividend, Value* divisor, bool is_signed) {
+Value* wide_values::divide_wide(Value* dividend, Value* divisor, Value* mask, bool is_signed) {
   Type* type = dividend->getType();
-  Constant* limit = ConstantInt::get(type, std::uint64_t(1) << 51);
+  Value* divisors = divisor->getType()->isVectorTy() ? divisor : broadcast(build, divisor, lanes);
+  Constant* limit = ConstantInt::get(type, std::uint64_t(1) << 49);
   const auto shifted = [&](Value* value) { return is_signed ? build.CreateAdd(value, limit) : value; };
   Value* large =
-      build.CreateICmpUGE(build.CreateOr(shifted(dividend), shifted(divisor)), build.CreateShl(limit, 1));
+      build.CreateLogicalAnd(mask, build.CreateICmpUGE(build.CreateOr(shifted(dividend), shifted(divisors)),
+                                                       build.CreateShl(limit, 1)));
   Value* quick = divide_as_reals(dividend, divisor, build.getDoubleTy(), true);
 
   Value* placeholder = PoisonValue::get(type->getScalarType());
@@ -110,7 +122,7 @@ Value* wide_values::divide_wide(Value* dividend, Value* divisor, bool is_signed)
       BinaryOperator::Create(is_signed ? Instruction::SDiv : Instruction::UDiv, placeholder, placeholder));
   return when_any_lane(build, large, quick, [&] {
     return build.CreateSelect(
-        large, for_each_lane(build, cast<Instruction>(*model), {dividend, divisor}, large), quick);
+        large, for_each_lane(build, cast<Instruction>(*model), {dividend, divisors}, large), quick);
   });
 }
 
@@ -122,15 +134,11 @@ Value* wide_values::emit_division(BinaryOperator& original, Value* mask) {
   if (bits > 32 && bits != 64) return emit_for_each_lane(original, mask);
 
   const bool is_signed = is_signed_division(original.getOpcode());
-  Value* quotient = nullptr;
-  if (bits == 64) {
-    Constant* one = ConstantInt::get(divisor->getType(), 1);
-    dividend = build.CreateFreeze(build.CreateSelect(mask, dividend, one));
-    quotient = divide_wide(dividend, build.CreateFreeze(build.CreateSelect(mask, divisor, one)), is_signed);
-  } else {
-    quotient =
-        divide_as_reals(dividend, divisor, bits <= 16 ? build.getFloatTy() : build.getDoubleTy(), is_signed);
-  }
+  Value* by = shape.uniform(*original.getOperand(1)) ? kept(*original.getOperand(1)) : divisor;
+  Value* quotient =
+      bits == 64
+          ? divide_wide(dividend, by, mask, is_signed)
+          : divide_as_reals(dividend, by, bits <= 16 ? build.getFloatTy() : build.getDoubleTy(), is_signed);
   const bool remainder =
       original.getOpcode() == Instruction::SRem || original.getOpcode() == Instruction::URem;
   return remainder ? build.CreateSub(dividend, build.CreateMul(quotient, divisor)) : quotient;

@@ -35,7 +35,7 @@ private:
   Value* emit_call(CallInst& original, Value* mask);
   Value* emit_division(BinaryOperator& original, Value* mask);
   Value* divide_as_reals(Value* dividend, Value* divisor, Type* real, bool is_signed);
-  Value* divide_wide(Value* dividend, Value* divisor, bool is_signed);
+  Value* divide_wide(Value* dividend, Value* divisor, Value* mask, bool is_signed);
 
   DenseMap<const Value*, Value*> values_;
 };

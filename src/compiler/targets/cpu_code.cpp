@@ -4,6 +4,7 @@
 #include "compiler/ir_tools.hpp"
 
 #include <lld/Common/Driver.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FileSystem.h>
@@ -11,7 +12,7 @@
 #include <array>
 #include <csignal>
 #include <fcntl.h>
-#include <thread>
+#include <future>
 
 LLD_HAS_DRIVER(elf)
 
@@ -33,49 +34,30 @@ private:
   std::array<struct sigaction, SIGSYS + 1> handlers_{};
 };
 
-/// A path whose bytes end up in memory. For a regular file the linker would need a folder that it can write.
-class pipe_reader {
-public:
-  pipe_reader() {
-    if (pipe2(ends_, O_CLOEXEC) != 0)
-      throw internal_error(std::string("no pipe for the linker: ") + std::strerror(errno));
-    reader_ = std::thread([this] { consumeError(sys::fs::readNativeFileToEOF(ends_[0], bytes_)); });
-  }
-  pipe_reader(const pipe_reader&) = delete;
-  ~pipe_reader() {
-    if (reader_.joinable()) finish();
-  }
-
-  std::string path() const { return "/proc/self/fd/" + std::to_string(ends_[1]); }
-
-  std::string finish() {
-    close(ends_[1]);
-    reader_.join();
-    close(ends_[0]);
-    return std::string(bytes_);
-  }
-
-private:
-  int ends_[2]{};
-  SmallString<0> bytes_;
-  std::thread reader_;
-};
-
 /// Linking to libferry gives the code the runtime, and through it libm and the C++ library.
 std::string link_shared_object(StringRef object, const char* runtime_path) {
+  // The output is a pipe, since for a regular file the linker would need a folder that it can write.
   const detail::memory_file input(object);
-  if (!input) throw internal_error(std::string("no file for the linker: ") + std::strerror(errno));
-  pipe_reader output;
-  const std::string from = input.path(), to = output.path();
+  int ends[2]{};
+  if (!input || pipe2(ends, O_CLOEXEC) != 0)
+    throw internal_error(std::string("no file for the linker: ") + std::strerror(errno));
+  const scope_exit close_reading([&] { close(ends[0]); });
+  const std::string from = input.path(), to = "/proc/self/fd/" + std::to_string(ends[1]);
   std::string messages;
   raw_string_ostream errors(messages);
   const kept_signal_handlers kept;
-  const lld::Result linked =
-      lld::lldMain({"ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-znow", "-znorelro", "-Bsymbolic",
-                    from.c_str(), runtime_path, "-o", to.c_str()},
-                   errors, errors, {{lld::Gnu, &lld::elf::link}});
-  if (linked.retCode != 0) throw internal_error("linking failed: " + messages);
-  return output.finish();
+
+  // The linker keeps memory for as long as its thread lives, and cannot run on one that has begun to exit.
+  std::future<lld::Result> linked = std::async(std::launch::async, [&] {
+    const scope_exit close_writing([&] { close(ends[1]); });
+    return lld::lldMain({"ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-znow", "-znorelro",
+                         "-Bsymbolic", from.c_str(), runtime_path, "-o", to.c_str()},
+                        errors, errors, {{lld::Gnu, &lld::elf::link}});
+  });
+  SmallString<0> image;
+  consumeError(sys::fs::readNativeFileToEOF(ends[0], image));
+  if (linked.get().retCode != 0) throw internal_error("linking failed: " + messages);
+  return std::string(image);
 }
 
 } // namespace
@@ -101,6 +83,7 @@ void emit_cpu_code(kernel& k) {
     if (auto* copied = dyn_cast<GlobalVariable>(&symbol)) copied->setInitializer(nullptr);
     symbol.setLinkage(GlobalValue::ExternalWeakLinkage);
     symbol.setDSOLocal(false);
+    if (auto* function = dyn_cast<Function>(&symbol)) function->addFnAttr(Attribute::NonLazyBind); // no PLT
   }
   std::string problems;
   if (raw_string_ostream report(problems); verifyModule(*k.module, &report))

@@ -43,11 +43,13 @@ public:
     build_.CreateStore(build_.getInt64(safepoint_budget), budget_);
 
     connect("ferry_bounds", versions_.bounds);
+    connect("ferry_phase", versions_.phase);
     connect("ferry_step", versions_.step);
     connect("ferry_rows", versions_.rows);
     connect("ferry_part", versions_.part);
     connect("ferry_border", versions_.border);
     connect("ferry_single", versions_.single);
+    for (CallBase* fold : calls_of(*k_.module, "ferry_fold")) fold->setCalledFunction(versions_.fold);
     for (CallBase* fence : calls_of(*k_.module, "ferry_fence_streams")) {
       IRBuilder<>(fence).CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
       fence->eraseFromParent();
@@ -69,7 +71,8 @@ private:
         {"ferry_row_count", result.rows},
         {"ferry_border_lanes", versions_.border ? versions_.border_lanes : 0},
         {"ferry_has_bounds", versions_.bounds != nullptr},
-        {"ferry_aligns", versions_.aligns},
+        {"ferry_folded_levels", result.folded_levels},
+        {"ferry_aligns", versions_.phase != nullptr},
         {"ferry_streams", versions_.streams},
         {"ferry_polls", k_.request.facts.interruptible || !result.bounded},
         {"ferry_on_host", result.on_host}};
@@ -95,7 +98,9 @@ private:
       append_range(arguments, invariants_);
       CallInst* direct = build_.CreateCall(version, arguments);
       Value* result = build_.getFalse();
-      if (version == versions_.bounds)
+      if (version == versions_.phase)
+        result = direct;
+      else if (version == versions_.bounds)
         result = build_.CreateStore(direct, call->getArgOperand(0));
       else if (!argument(*version, parameter::frames)->use_empty())
         result = build_.CreateIsNotNull(build_.CreateLoad(build_.getInt32Ty(), frames_));
@@ -144,7 +149,7 @@ void build_cpu_driver(kernel& k, const item_versions& versions) {
   driver_builder(k, versions).run();
   if (!k.request.optimize) return;
   Function& run = *k.module->getFunction("ferry_run");
-  k.passes.run(run, "sroa,early-cse,simplifycfg,loop-mssa(licm)");
+  k.passes.run(run, "instsimplify,sroa,early-cse,simplifycfg,loop-mssa(licm)");
   for (CallInst* call : all_of_type<CallInst>(run))
     if (call->getCalledFunction() && call->getCalledFunction()->hasFnAttribute(row_division_attribute))
       inline_call(*call);
