@@ -1,7 +1,7 @@
 # `benchmarks` builds `compare` and one program per contestant. To add a row, list it in rows.hpp and register
 # it in a source of each of these two lists. The OpenMP sources also make the serial reference.
-set(ferry_sources standard/ferry.cpp)
-set(openmp_sources standard/openmp.cpp standard/peer_rows.cpp)
+set(ferry_sources standard/ferry.cpp untuned/ferry.cpp)
+set(openmp_sources standard/openmp.cpp standard/peer_rows.cpp untuned/openmp.cpp)
 
 set(peer_flags -O3 -march=native -fno-math-errno)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

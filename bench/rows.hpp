@@ -14,6 +14,7 @@ struct group {
 
 inline constexpr group standard{"standard", "ms", 1e3};
 inline constexpr group launches{"launches", "µs", 1e6};
+inline constexpr group fresh{"untuned", "ms", 1e3};
 
 struct row {
   const group* section;
@@ -37,6 +38,11 @@ inline constexpr row rows[] = {
     {&standard, "kmeans", "2^20 × 8 × 32"},
     {&launches, "launch_tiny", "64 items"},
     {&launches, "launch_medium", "2^16 items"},
+    {&fresh, "lattice", "D2Q9, 700 × 1000", 1e-5},
+    {&fresh, "checksums", "10^5 records of 100 to 200 bytes"},
+    {&fresh, "polygon", "200000 points, 100 corners", 0, 1e-4},
+    {&fresh, "kepler", "300000 orbits", 1e-10},
+    {&fresh, "blocks", "8 × 8 cosine transform, 1600 × 2400", 1e-3},
 };
 
 } // namespace bench
