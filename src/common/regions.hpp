@@ -82,10 +82,9 @@ struct memory_guards {
   std::vector<std::uint32_t> used; ///< the captures whose memory the kernel touches
   std::vector<pair> pairs;
   std::vector<known_bytes> constants;
-  bool fixed_rows = false;    ///< `constants` has the length of some short rows
-  bool small = true;          ///< every used region is below `small_limit`
-  bool may_stream = false;    ///< the kernel has an output that it never reads
-  bool exceeds_cache = false; ///< matters only with `may_stream`
+  bool fixed_rows = false; ///< `constants` has the length of some short rows
+  bool small = true;       ///< every used region is below `small_limit`
+  bool exceeds_cache = false;
 };
 
 } // namespace ferry::detail

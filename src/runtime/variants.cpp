@@ -43,8 +43,7 @@ bool guards_hold(const variant& candidate, const stage_use& use) {
   }
   for (const memory_guards::pair& pair : guards.pairs)
     if (regions[pair.first].overlaps(regions[pair.second]) != pair.overlap) return false;
-  return is_small(magnitude) == guards.small &&
-         (!guards.may_stream || (bytes > candidate.cache_bytes) == guards.exceeds_cache);
+  return is_small(magnitude) == guards.small && (bytes > candidate.cache_bytes) == guards.exceeds_cache;
 }
 
 /// Turns on `wide_borders` in `use` when the variant that fits has proved too slow.

@@ -151,7 +151,7 @@ private:
     index_t lead = 0;
     if (ferry_folded_levels > 0)
       lead = least(last - x_, -(row_ + x_) & (ferry_lanes - 1));
-    else if (ferry_aligns && last - x_ >= (ferry_streams ? 2 * ferry_step_items : 16 * ferry_lanes))
+    else if (ferry_aligns && last - x_ >= (ferry_streams ? 2 * ferry_step_items : 8 * ferry_step_items))
       lead = -ferry_phase(out(x_), 0, anchor, z_, y_, x_) & (ferry_lanes - 1);
     if (ferry_lanes > 1 &&
         (lead > 0 || last - x_ < ferry_step_items || (ferry_folded_levels > 0 && in_step() > 0)))

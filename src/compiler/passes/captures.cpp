@@ -56,7 +56,7 @@ private:
       if (field.part_of >= 0 && !is_constant(field)) used_.try_emplace(field.part_of);
 
     index_t magnitude = 0, bytes = k_.request.result_bytes;
-    guards_.may_stream = k_.request.result_bytes > 0;
+
     for (const auto& [region, use] : used_) {
       if (region < 0) continue;
       const auto position = static_cast<std::uint32_t>(guards_.used.size());
@@ -68,7 +68,6 @@ private:
       magnitude |= map_.region(region).magnitude;
       bytes += map_.region(region).size;
       guards_.fixed_rows |= k_.request.fix_short_rows && map_.region(region).short_rows;
-      guards_.may_stream |= only_written(region);
     }
     guards_.small = detail::is_small(magnitude);
     guards_.exceeds_cache = bytes > k_.request.cache_bytes;

@@ -44,13 +44,9 @@ public:
     for (Instruction* access : all_of_type(item_)) {
       const Loop* loop = loops_.getLoopFor(access->getParent());
       const std::int64_t step = loop && walks.size() < max_walks ? step_of(*access, *loop) : 0;
-      if (step == 0 || !runs_to_its_end(*loop, isa<StoreInst>(access)) || !is_alone(*access, *loop)) continue;
-      const SCEV* last = evolution_.getExitCount(loop, loop->getLoopLatch());
-      Instruction* before = loop->getLoopPreheader()->getTerminator();
-      if (isa<SCEVCouldNotCompute>(last) || last->getType()->getScalarSizeInBits() > 64 ||
-          !expander.isSafeToExpandAt(last, before))
-        continue;
-      last = evolution_.getNoopOrZeroExtend(last, Type::getInt64Ty(item_.getContext()));
+      const SCEV* last = step != 0 && is_alone(*access, *loop) ? last_iteration(*access, *loop) : nullptr;
+      Instruction* before = last ? loop->getLoopPreheader()->getTerminator() : nullptr;
+      if (!last || !expander.isSafeToExpandAt(last, before)) continue;
       walks.push_back(
           {access, step, before->getParent(), expander.expandCodeFor(last, nullptr, before),
            is_repeated(*access, *loop, last) ? loop->getParentLoop()->getLoopPreheader() : nullptr});
@@ -80,13 +76,22 @@ private:
     return step->getAPInt().isNegative() ? -1 : 1;
   }
 
-  /// Reading ahead is safe if the loop would get there. Writing late also needs that it cannot suspend.
-  static bool runs_to_its_end(const Loop& loop, bool writes) {
-    return all_of(loop.blocks(), [&](const BasicBlock* block) {
-      return block == loop.getLoopLatch() || !loop.isLoopExiting(block) ||
-             (!writes &&
-              calls(*cast<BranchInst>(block->getTerminator())->getCondition(), safepoint_function));
-    });
+  /// The last iteration that makes the access, or null if that cannot be known before the loop. Reading ahead
+  /// is safe up to there. Writing late also needs that the loop is left only at its end.
+  const SCEV* last_iteration(const Instruction& access, const Loop& loop) {
+    SmallVector<BasicBlock*> exiting;
+    loop.getExitingBlocks(exiting);
+    SmallVector<const SCEV*> limits;
+    for (const BasicBlock* block : exiting) {
+      if (isa<StoreInst>(access) && block != loop.getLoopLatch()) return nullptr;
+      if (calls(*cast<BranchInst>(block->getTerminator())->getCondition(), safepoint_function)) continue;
+      const SCEV* count = evolution_.getExitCount(&loop, block);
+      if (isa<SCEVCouldNotCompute>(count) || count->getType()->getScalarSizeInBits() > 64) return nullptr;
+      count = evolution_.getNoopOrZeroExtend(count, Type::getInt64Ty(item_.getContext()));
+      const bool earlier = !dominators_.dominates(access.getParent(), block);
+      limits.push_back(earlier ? evolution_.getMinusSCEV(count, evolution_.getOne(count->getType())) : count);
+    }
+    return limits.empty() ? nullptr : evolution_.getUMinExpr(limits);
   }
 
   bool may_conflict(Instruction& access, Instruction& other) {

@@ -1,25 +1,31 @@
 #include "compiler/simd/wide_memory.hpp"
 
 #include "compiler/passes/private_memory.hpp"
+#include "compiler/simd/linear_address.hpp"
 #include "compiler/simd/row_walks.hpp"
 
 #include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
-#include <map>
-
 namespace ferry::compiler {
 namespace {
 
 constexpr std::int64_t max_factor = 8; ///< past this, a gather moves less
+constexpr std::size_t max_open_groups = 16;
 
 std::int64_t size_of(const Instruction& access) {
   return static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access)));
 }
 
-/// Whether the alias scopes that `bind_captures` gave show that the two touch different memory.
-bool known_apart(const Instruction& first, const Instruction& second) {
+/// Whether two instructions touch different memory within one item: different fields, or what the alias
+/// scopes of `bind_captures` keep apart.
+bool known_apart(Instruction& first, Instruction& second) {
+  if (!isa<LoadInst, StoreInst>(first) || !isa<LoadInst, StoreInst>(second) || second.isAtomic())
+    return false;
+  if (const std::optional<std::int64_t> distance =
+          linear_address(second).distance_from(linear_address(first)))
+    return *distance >= size_of(first) || *distance <= -size_of(second);
   const MDNode* own = first.getMetadata(LLVMContext::MD_alias_scope);
   const MDNode* apart = second.getMetadata(LLVMContext::MD_noalias);
   return own && apart && own->getNumOperands() > 0 && all_of(own->operands(), [&](const MDOperand& scope) {
@@ -27,39 +33,13 @@ bool known_apart(const Instruction& first, const Instruction& second) {
          });
 }
 
-/// `offsets`, with sums and constant multiples in the indices taken apart too.
-struct linear_address {
-  explicit linear_address(Instruction& access) {
-    const offsets parts(address_of(access));
-    base = parts.base;
-    constant = parts.constant.getZExtValue();
-    for (const auto& [index, factor] : parts.terms) add(index, factor.getZExtValue(), 0);
-  }
-
-  void add(Value* index, std::uint64_t factor, unsigned depth) {
-    auto* operation = dyn_cast<BinaryOperator>(index);
-    const auto* number = dyn_cast<ConstantInt>(index);
-    const auto* by = operation ? dyn_cast<ConstantInt>(operation->getOperand(1)) : nullptr;
-    const auto* disjoint = dyn_cast<PossiblyDisjointInst>(index);
-    if (number) {
-      constant += factor * number->getSExtValue();
-    } else if (!operation || !index->getType()->isIntegerTy(64) || depth > 6) {
-      terms[index] += factor;
-    } else if (operation->getOpcode() == Instruction::Add || (disjoint && disjoint->isDisjoint())) {
-      for (Value* operand : operation->operands()) add(operand, factor, depth + 1);
-    } else if (by && operation->getOpcode() == Instruction::Mul) {
-      add(operation->getOperand(0), factor * by->getZExtValue(), depth + 1);
-    } else if (by && operation->getOpcode() == Instruction::Shl) {
-      add(operation->getOperand(0), factor << by->getZExtValue() % 64, depth + 1);
-    } else {
-      terms[operation] += factor;
-    }
-  }
-
-  Value* base;
-  std::map<Value*, std::uint64_t> terms;
-  std::uint64_t constant = 0;
-};
+/// Whether `moved` can change places with each instruction that lies between `first` and `last`.
+bool can_pass(Instruction& moved, Instruction& first, Instruction& last) {
+  return all_of(make_range(std::next(first.getIterator()), last.getIterator()), [&](Instruction& other) {
+    const bool matters = isa<StoreInst>(moved) ? other.mayReadOrWriteMemory() : other.mayWriteToMemory();
+    return !matters || known_apart(moved, other);
+  });
+}
 
 } // namespace
 
@@ -83,49 +63,38 @@ void wide_memory::emit_variable(AllocaInst& original) {
   values_.define(original, variable);
 }
 
+/// A group's loads move up to its first, and its stores down to its last.
+bool wide_memory::try_to_join(group& fields, Instruction& access) {
+  Instruction &leader = *fields.members.front().first, &latest = *fields.members.back().first;
+  const std::int64_t size = size_of(access);
+  if (leader.getOpcode() != access.getOpcode() || size_of(leader) != size) return false;
+  const std::optional<std::int64_t> distance = linear_address(access).distance_from(linear_address(leader));
+  const std::int64_t offset = distance.value_or(0) / size;
+  const std::int64_t lowest = std::min(fields.lowest, offset), highest = std::max(fields.highest, offset);
+  if (distance != offset * size || highest - lowest >= fields.factor) return false;
+  if (isa<LoadInst>(access) ? !can_pass(access, leader, access)
+                            : !all_of(fields.members, [&](const auto& member) {
+                                return can_pass(*member.first, latest, access);
+                              }))
+    return false;
+  fields.members.emplace_back(&access, offset);
+  fields.lowest = lowest;
+  fields.highest = highest;
+  return true;
+}
+
 void wide_memory::find_groups(BasicBlock& block) {
   groups_.clear();
   group_of_.clear();
-  // A group's loads move up to its first, and its stores down to its last. So a load group ends at any store,
-  // and a store group at any other access that may touch the same memory.
-  SmallVector<std::pair<unsigned, linear_address>, 4> open;
   for (Instruction& access : block) {
-    if (!access.mayReadOrWriteMemory()) continue;
-    const value_shape address =
-        is_plain_access(access) ? values_.shape.of(*getLoadStorePointerOperand(&access)) : value_shape{};
-    const std::int64_t size = is_plain_access(access) ? size_of(access) : 1, factor = address.stride / size;
-    const bool strided = address.stride % size == 0 && factor >= 2 && factor <= max_factor &&
-                         !values_.shape.interleaved(*getLoadStorePointerOperand(&access));
-    std::optional<unsigned> joined;
-    if (strided) {
-      const linear_address own(access);
-      for (const auto& [index, first] : open) {
-        group& fields = groups_[index];
-        const Instruction& leader = *fields.members[0].first;
-        const auto distance = static_cast<std::int64_t>(own.constant - first.constant),
-                   offset = distance / size;
-        if (joined || leader.getOpcode() != access.getOpcode() || size_of(leader) != size ||
-            fields.factor != factor || own.base != first.base || own.terms != first.terms ||
-            distance % size != 0 ||
-            std::max(fields.highest, offset) - std::min(fields.lowest, offset) >= factor)
-          continue;
-        fields.members.emplace_back(&access, offset);
-        fields.lowest = std::min(fields.lowest, offset);
-        fields.highest = std::max(fields.highest, offset);
-        joined = index;
-      }
-      if (!joined) {
-        joined = groups_.size();
-        groups_.push_back({{{&access, 0}}, static_cast<unsigned>(factor), 0, 0});
-        open.emplace_back(*joined, own);
-      }
-      group_of_[&access] = *joined;
-    }
-    erase_if(open, [&](const auto& entry) {
-      const Instruction& leader = *groups_[entry.first].members[0].first;
-      return entry.first != joined && (access.mayWriteToMemory() || leader.mayWriteToMemory()) &&
-             !known_apart(leader, access);
-    });
+    if (!is_plain_access(access) || values_.shape.interleaved(*address_of(access))) continue;
+    const std::int64_t stride = values_.shape.of(*address_of(access)).stride,
+                       factor = stride / size_of(access);
+    if (stride % size_of(access) != 0 || factor < 2 || factor > max_factor) continue;
+    std::size_t position = groups_.size() - std::min(groups_.size(), max_open_groups);
+    while (position < groups_.size() && !try_to_join(groups_[position], access)) ++position;
+    if (position == groups_.size()) groups_.push_back({{{&access, 0}}, static_cast<unsigned>(factor), 0, 0});
+    group_of_[&access] = position;
   }
 }
 

@@ -29,6 +29,7 @@ private:
   };
 
   static bool is_plain_access(const Instruction& instruction);
+  static bool try_to_join(group& fields, Instruction& access);
   Value* access(Instruction& original, Value* address, Value* stored, Value* mask);
   Value* scattered(Instruction& original, Value* addresses, Value* mask);
   Value* emit_private(Instruction& original, const AllocaInst& variable, Value* mask);

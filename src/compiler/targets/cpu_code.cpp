@@ -63,11 +63,16 @@ std::string link_shared_object(StringRef object, const char* runtime_path) {
 } // namespace
 
 void set_cpu_attributes(kernel& k) {
+  // The user's own intrinsics need their instructions, even where FERRY_CPU asks for fewer.
+  const bool uses_intrinsics = any_of(*k.module, [](const Function& function) {
+    return function.isTargetIntrinsic() && !function.getName().starts_with("llvm.x86.sse.");
+  });
   for (Function& function : *k.module) {
     if (function.isDeclaration()) continue;
     for (const char* name :
          {"target-cpu", "target-features", "tune-cpu", "min-legal-vector-width", "no-builtins"})
       function.removeFnAttr(name);
+    if (uses_intrinsics) function.addFnAttr("target-features", host_features());
     function.addFnAttr("prefer-vector-width", std::to_string(k.target.vector_bits));
     function.setUWTableKind(UWTableKind::Async);
   }

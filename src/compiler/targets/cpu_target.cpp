@@ -27,29 +27,34 @@ std::unique_ptr<TargetMachine> make_machine(instruction_set wanted) {
   initialize_targets();
   Triple triple(sys::getProcessTriple());
   StringRef cpu = sys::getHostCPUName();
-  SubtargetFeatures features;
-  const StringMap<bool> present = sys::getHostCPUFeatures();
+  std::string features;
   if (wanted == instruction_set::native) {
-    for (const auto& [feature, on] : present) features.AddFeature(feature, on);
+    features = host_features();
   } else if (wanted == instruction_set::neon) {
     triple = Triple("aarch64-unknown-linux-gnu");
     cpu = "generic";
   } else {
     triple = Triple("x86_64-pc-linux-gnu");
-    cpu = wanted == instruction_set::avx512 ? "x86-64-v4"
-          : wanted == instruction_set::avx2 ? "x86-64-v3"
-          : present.lookup("sse4.2")        ? "x86-64-v2"
-                                            : "x86-64";
+    cpu = wanted == instruction_set::avx512            ? "x86-64-v4"
+          : wanted == instruction_set::avx2            ? "x86-64-v3"
+          : sys::getHostCPUFeatures().lookup("sse4.2") ? "x86-64-v2"
+                                                       : "x86-64";
   }
 
   std::string problem;
   const Target* target = TargetRegistry::lookupTarget(triple, problem);
   if (!target) throw internal_error(problem);
   return std::unique_ptr<TargetMachine>(
-      target->createTargetMachine(triple, cpu, features.getString(), TargetOptions(), Reloc::PIC_));
+      target->createTargetMachine(triple, cpu, features, TargetOptions(), Reloc::PIC_));
 }
 
 } // namespace
+
+std::string host_features() {
+  SubtargetFeatures features;
+  for (const auto& [feature, on] : sys::getHostCPUFeatures()) features.AddFeature(feature, on);
+  return features.getString();
+}
 
 cpu_target::cpu_target(instruction_set wanted) : machine(make_machine(wanted)) {
   const auto has = [&](StringRef features) { return machine->getMCSubtargetInfo()->checkFeatures(features); };

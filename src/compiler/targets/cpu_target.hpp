@@ -8,6 +8,9 @@
 
 namespace ferry::compiler {
 
+/// This CPU's features, in LLVM's notation.
+std::string host_features();
+
 /// An instruction set, and what the vectorizer must know about it.
 struct cpu_target {
   explicit cpu_target(detail::instruction_set wanted);
