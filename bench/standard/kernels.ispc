@@ -71,7 +71,7 @@ export void ispc_life(uniform int y, uniform int h, uniform int w, const uniform
                       uniform uint8 next[]) {
   const uniform int up = (y + h - 1) % h * w, row = y * w, down = (y + 1) % h * w;
   foreach (x = 0 ... w) {
-    const int left = (x + w - 1) % w, right = (x + 1) % w;
+    const int left = x == 0 ? w - 1 : x - 1, right = x == w - 1 ? 0 : x + 1; // three times as fast as % here
     const int around = cells[up + left] + cells[up + x] + cells[up + right] + cells[row + left] +
                        cells[row + right] + cells[down + left] + cells[down + x] + cells[down + right];
     next[row + x] = select(or(around == 3, and(around == 2, cells[row + x] != 0)), 1, 0);

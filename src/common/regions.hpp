@@ -43,7 +43,7 @@ inline region region_of(const capture* captures, std::uint32_t index, const void
   const std::byte* parent = held.parent == 0 ? static_cast<const std::byte*>(closure)
                                              : region_of(captures, held.parent, closure).begin;
   const std::byte* at = parent + held.offset;
-  if (held.kind == capture_kind::constant) return {at, unit, unit};
+  if (held.kind == capture_kind::constant || held.kind == capture_kind::function) return {at, unit, unit};
 
   const auto word = [&](std::uint64_t position) { return read_as<index_t>(at + 8 * position); };
   region found{read_as<const std::byte*>(at), unit * static_cast<index_t>(held.count), 0};

@@ -48,6 +48,13 @@ inline constexpr const char* small_attribute = "ferry-small";
 /// On a pointer parameter: its memory is written and never read, and is too large for the cache.
 inline constexpr const char* stream_attribute = "ferry-stream";
 
+/// A captured pointer to a function whose IR is linked.
+struct captured_function {
+  std::uint32_t capture;
+  unsigned slot;        ///< of its address, in `result.symbols`
+  bool assumed = false; ///< some call was inlined for it, so the variant's guards have its value
+};
+
 struct kernel {
   kernel(const compile_request& asked, compile_result& answer);
 
@@ -59,6 +66,7 @@ struct kernel {
   optimizer passes;
   Function* item = nullptr;
   Function* combine = nullptr; ///< the item of `facts.combine`
+  std::vector<captured_function> captured_functions;
   std::vector<invariant> invariants;
 
   /// "file:line" of the user's code that an instruction came from.

@@ -57,7 +57,9 @@ private:
 
   void visit(QualType type, const place& at) {
     if (count_ >= max_captures) return;
-    if (type->isReferenceType())
+    if (type->isFunctionPointerType() || type->isFunctionReferenceType())
+      add(capture_kind::function, at, sizeof(void*), 1);
+    else if (type->isReferenceType())
       add_object(capture_kind::reference, type->getPointeeType(), at);
     else if (const ConstantArrayType* list = ast_.getAsConstantArrayType(type))
       visit_elements(*list, at);

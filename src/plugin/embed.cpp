@@ -20,6 +20,20 @@ constexpr const char* stage_marker = "ferry_stage_needs_the_clang_plugin";
 constexpr const char* done_marker = "ferry.embedded";
 constexpr int registration_priority = 101; // before the user's static constructors, which may launch
 
+/// Whether the program's own code makes a pointer to it. Virtual tables and the C++ runtime's callbacks do
+/// not count.
+bool has_address_taken(const Constant& value) {
+  return any_of(value.uses(), [](const Use& use) {
+    const User* user = use.getUser();
+    if (const auto* call = dyn_cast<CallBase>(user))
+      return !call->isCallee(&use) && !call->getCalledOperand()->getName().starts_with("__cxa_");
+    if (isa<GlobalVariable>(user))
+      return !user->getName().starts_with("_ZT") && !user->getName().starts_with("llvm.");
+    return isa<Instruction>(user) ||
+           (isa<ConstantAggregate>(user) && has_address_taken(*cast<Constant>(user)));
+  });
+}
+
 /// Builds the structures of <ferry/detail/stage.hpp>.
 class embedder {
 public:
@@ -152,7 +166,7 @@ private:
     std::vector<root> roots;
     SmallVector<Constant*> addresses;
     for (Function& function : module_)
-      if ((function.hasExternalLinkage() || function.hasWeakODRLinkage()) &&
+      if ((function.hasExternalLinkage() || function.hasWeakODRLinkage() || has_address_taken(function)) &&
           is_portable(function, features) && function.getName() != "main" && !launchers_.contains(&function))
         roots.push_back({&function, embedded_ir::export_prefix + std::to_string(roots.size())});
     if (roots.empty()) return;
@@ -160,9 +174,11 @@ private:
     const extracted code = extract(module_, roots, features);
     // A private alias gives this file's definition, even where another library's takes over the name.
     for (const root& entry : roots)
-      addresses.push_back(entry.function->hasComdat() ? static_cast<Constant*>(entry.function)
-                                                      : GlobalAlias::create(GlobalValue::PrivateLinkage,
-                                                                            "ferry.own", entry.function));
+      addresses.push_back(
+          entry.function->hasComdat() || entry.function->hasLocalLinkage() ||
+                  entry.function->hasAvailableExternallyLinkage()
+              ? static_cast<Constant*>(entry.function)
+              : GlobalAlias::create(GlobalValue::PrivateLinkage, "ferry.own", entry.function));
     Constant* exports = global(ConstantStruct::getAnon(
         {describe_module(code), table(addresses), build_.getInt64(addresses.size())}));
     appendToGlobalCtors(module_, caller_of("ferry_register_exports", exports), registration_priority);

@@ -1,12 +1,16 @@
 #include "runtime/exports.hpp"
 
-#include "runtime/process.hpp"
-
 #include <algorithm>
+#include <mutex>
+
 #include <unordered_map>
 
 namespace ferry::detail {
 namespace {
+
+/// Not `process_mutex`: files register under the dynamic linker's lock, which a compilation takes under that
+/// one.
+constinit std::mutex mutex;
 
 struct registry {
   std::vector<const embedded_exports*> files;
@@ -22,12 +26,12 @@ registry& loaded() {
 } // namespace
 
 void ferry_register_exports(const embedded_exports* exports) noexcept {
-  const std::lock_guard lock(process_mutex());
+  const std::lock_guard lock(mutex);
   loaded().files.push_back(exports);
 }
 
 void ferry_unregister_exports(const embedded_exports* exports) noexcept {
-  const std::lock_guard lock(process_mutex());
+  const std::lock_guard lock(mutex);
   registry& all = loaded();
   std::erase(all.files, exports);
   if (all.indexed > 0) all.functions = {};
@@ -35,6 +39,7 @@ void ferry_unregister_exports(const embedded_exports* exports) noexcept {
 }
 
 exported_function find_export(const void* address) {
+  const std::lock_guard lock(mutex);
   registry& all = loaded();
   for (; all.indexed < all.files.size(); ++all.indexed) {
     const embedded_exports& file = *all.files[all.indexed];

@@ -4,7 +4,7 @@
 
 namespace ferry::detail {
 
-/// The IR of the function at `address`, if a loaded file embeds it. The caller holds `process_mutex`.
+/// The IR of the function at `address`, if a loaded file embeds it.
 exported_function find_export(const void* address);
 
 } // namespace ferry::detail

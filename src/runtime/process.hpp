@@ -8,7 +8,7 @@
 
 namespace ferry::detail {
 
-/// Guards compiling, loading and the runtime's tables. `fork` takes it, so a child finds them whole.
+/// Guards compiling, loading and the lists of variants. `fork` takes it, so a child finds them whole.
 std::recursive_mutex& process_mutex();
 
 /// Starts a detached thread that takes no asynchronous signal. Throws `device_error` if it cannot.

@@ -138,8 +138,8 @@ index_t square(index_t i) { return i * i; }
 TEST(captures, functions_and_pointers_to_them) {
   check_result(twice);
   for (index_t (*function)(index_t) : {twice, square}) {
-    check_result(function);
-    check_result([=](index_t i) { return function(i) + (function == twice); });
+    check_vectorized(function);
+    check_vectorized([=](index_t i) { return function(i) + (function == twice); });
     check_result(std::function<index_t(index_t)>(function));
   }
   check_result([](index_t i) { return (i % 3 ? twice : square)(i); });

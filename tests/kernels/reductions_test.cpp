@@ -1,3 +1,4 @@
+#include "support/library_call.hpp"
 #include "support/oracle.hpp"
 #include "support/reference_tree.hpp"
 
@@ -142,6 +143,19 @@ TEST(reductions, strings) {
     EXPECT_EQ(ferry::reduce({2, 3, w}, std::string("start"), std::plus<>{}, text), wanted);
   }
   EXPECT_EQ(ferry::sum(12, [](index_t i) { return std::to_string(i); }), "01234567891011");
+}
+
+TEST(reductions, steps_that_are_part_interior_and_part_border) {
+  for (const index_t w : {1003, 64, 33, 257}) {
+    const auto a = noise<float>(1, 37, w);
+    const auto edge = [=](index_t y, index_t x) {
+      // The last item of each row exits, and so finishes its step late.
+      return x + 1 == w ? static_cast<float>(library_call(y))
+                        : a(y, x + 1) * a(y, std::max<index_t>(x - 1, 0));
+    };
+    EXPECT_EQ(ferry::sum(a.shape(), edge),
+              0 + reference_tree(ferry::generate(a.shape(), edge).to_vector(), std::plus<>{}));
+  }
 }
 
 TEST(reductions, into_an_array) {

@@ -24,8 +24,13 @@ foreach(kind IN ITEMS thin full)
   target_link_options(linking_lto_${kind} PRIVATE -flto=${kind} LINKER:--gc-sections)
 endforeach()
 
+add_library(eager_module MODULE EXCLUDE_FROM_ALL eager_module.cpp)
+set_target_properties(eager_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+ferry_use_plugin(eager_module)
+
 ferry_add_test_program(linking_modules modules_test.cpp)
 target_compile_definitions(linking_modules PRIVATE MODULE_3="$<TARGET_FILE:module_3>"
-                                                   MODULE_5="$<TARGET_FILE:module_5>")
-add_dependencies(linking_modules module_3 module_5)
+                                                   MODULE_5="$<TARGET_FILE:module_5>"
+                                                   EAGER_MODULE="$<TARGET_FILE:eager_module>")
+add_dependencies(linking_modules module_3 module_5 eager_module)
 ferry_register_test(linking_modules linking_modules)

@@ -27,6 +27,8 @@ private:
 
 constexpr std::int64_t many = 1000000, total = many * (many - 1) / 2;
 
+TEST(modules, one_may_launch_while_it_is_loaded) { EXPECT_EQ(loaded_module(EAGER_MODULE).sum(0), total); }
+
 TEST(modules, two_with_the_same_names_keep_their_own_code) {
   const loaded_module three(MODULE_3), five(MODULE_5);
   EXPECT_EQ(three.sum(many), 3 * total);

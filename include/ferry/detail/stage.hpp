@@ -14,7 +14,7 @@ struct embedded_module {
   std::uint64_t symbol_count;
 };
 
-/// The externally visible functions of one file. Function `k` is at `functions[k]` on the host.
+/// The functions of one file that others can reach. Function `k` is at `functions[k]` on the host.
 struct embedded_exports {
   embedded_module module;
   const void* const* functions;
@@ -28,6 +28,7 @@ enum class capture_kind : std::uint32_t {
   vector,    ///< two pointers, to the first element and past the last
   span,      ///< a pointer and a length; just the pointer, where `count` gives the length
   constant,  ///< a ferry::constant of `size` bytes
+  function,  ///< a pointer to a function, also the one inside a std::function
 };
 
 /// Something that a closure holds, at `offset` in the memory that capture `parent` refers to.

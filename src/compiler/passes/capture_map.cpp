@@ -105,7 +105,8 @@ void capture_map::classify(field_load& field, const LoadInst& load) const {
         offset + size > held.offset + handle_size(held))
       continue;
     field.part_of = static_cast<int>(index);
-    if (held.kind != capture_kind::constant && offset == held.offset && load.getType()->isPointerTy())
+    if (held.kind != capture_kind::constant && held.kind != capture_kind::function && offset == held.offset &&
+        load.getType()->isPointerTy())
       field.pointee = field.part_of;
   }
 }

@@ -1,6 +1,7 @@
 #include "compiler/passes/captures.hpp"
 
 #include "compiler/passes/capture_map.hpp"
+#include "compiler/passes/link.hpp"
 
 #include <llvm/IR/MDBuilder.h>
 
@@ -141,6 +142,14 @@ private:
     SmallVector<std::pair<LoadInst*, unsigned>> passed;
     SmallVector<std::pair<LoadInst*, Constant*>> compiled_in;
     for (const auto& [load, field] : map_.stable) {
+      const auto assumed = find_if(k_.captured_functions, [&](const captured_function& captured) {
+        return captured.assumed && static_cast<int>(captured.capture) == field.part_of &&
+               load->getType()->isPointerTy();
+      });
+      if (assumed != k_.captured_functions.end()) {
+        compiled_in.emplace_back(load, captured_symbol(k_, assumed->slot));
+        continue;
+      }
       if (is_constant(field) || is_fixed_row(field)) {
         const std::uint64_t bits = sample_bits(*load, field);
         guards_.constants.push_back({static_cast<std::uint32_t>(field.holder),

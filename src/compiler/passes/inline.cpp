@@ -3,16 +3,20 @@
 #include "common/embedded_ir.hpp"
 #include "compiler/passes/checks.hpp"
 #include "compiler/passes/exits.hpp"
+#include "compiler/passes/link.hpp"
 #include "compiler/passes/numbers.hpp"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
+#include <llvm/Transforms/Utils/CallPromotionUtils.h>
 
 namespace ferry::compiler {
 namespace {
 
 constexpr unsigned max_item_size = 30000; ///< instructions
 constexpr unsigned max_inlined_calls = 50000;
+constexpr unsigned max_pointer_tests = 16;
+constexpr const char* tested_attribute = "ferry-tested";
 
 /// Even cold calls of such functions are inlined: a destructor or an accessor would pin its object in memory.
 constexpr unsigned tiny_size = 12;
@@ -40,7 +44,7 @@ public:
       do
         k_.passes.run(*item, "lower-expect,lower-constant-intrinsics,sroa,early-cse,simplifycfg,"
                              "instcombine<no-verify-fixpoint>,sroa,simplifycfg");
-      while (inline_reachable(*item) || fold_long_double_calls(k_, *item));
+      while (inline_reachable(*item) || call_captured_functions(*item) || fold_long_double_calls(k_, *item));
     }
 
     for (Function& function : *k_.module) {
@@ -68,6 +72,25 @@ private:
         if (Function* body = bodies_.lookup(*slot);
             body && body->getFunctionType() == call->getFunctionType())
           call->setCalledFunction(body);
+  }
+
+  /// Tests each call through a pointer against the captured functions of its type. Returns whether any is
+  /// new.
+  bool call_captured_functions(Function& item) {
+    bool any = false;
+    for (CallBase* call : all_of_type<CallBase>(item)) {
+      if (!call->isIndirectCall() || call->hasFnAttr(tested_attribute)) continue;
+      call->addFnAttr(Attribute::get(k_.context, tested_attribute));
+      for (captured_function& captured : k_.captured_functions) {
+        Function* body = bodies_.lookup(captured.slot);
+        if (!body || body->getFunctionType() != call->getFunctionType() || tests_ == max_pointer_tests)
+          continue;
+        versionCallSite(*call, captured_symbol(k_, captured.slot), nullptr).setCalledFunction(body);
+        captured.assumed = any = true;
+        ++tests_;
+      }
+    }
+    return any;
   }
 
   /// The callee, ready to be inlined, or null.
@@ -137,11 +160,18 @@ private:
   kernel& k_;
   DenseMap<unsigned, Function*> bodies_;
   DenseMap<const Function*, bool> viable_;
-  unsigned inlined_ = 0;
+  unsigned inlined_ = 0, tests_ = 0;
 };
 
 } // namespace
 
-void inline_callees(kernel& k) { inliner(k).run(); }
+void inline_callees(kernel& k) {
+  inliner(k).run();
+  for (const captured_function& captured : k.captured_functions)
+    if (captured.assumed)
+      k.result.guards.constants.push_back(
+          {captured.capture, 0, sizeof(void*),
+           reinterpret_cast<std::uintptr_t>(k.result.symbols[captured.slot])});
+}
 
 } // namespace ferry::compiler

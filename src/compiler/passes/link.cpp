@@ -42,6 +42,9 @@ public:
     }
     while (link_callees()) {
     }
+    declare_captured_functions();
+    while (link_callees()) {
+    }
   }
 
 private:
@@ -66,6 +69,24 @@ private:
       if (body.hasFnAttribute(embedded_ir::address_attribute))
         mark_body(body,
                   slot_of(code.symbols[body.getFnAttributeAsParsedInteger(embedded_ir::address_attribute)]));
+  }
+
+  /// What a call through a pointer may well lead to.
+  void declare_captured_functions() {
+    const auto calls_pointer = [](Function& function) {
+      return any_of(all_of_type<CallBase>(function),
+                    [](const CallBase* call) { return call->isIndirectCall(); });
+    };
+    if (none_of(*k_.module, calls_pointer)) return;
+    const detail::stage& code = *k_.request.code;
+    for (std::uint32_t index = 0; index < code.capture_count; ++index) {
+      if (code.captures[index].kind != detail::capture_kind::function) continue;
+      const auto* address =
+          detail::read_as<const void*>(detail::region_of(code.captures, index, k_.request.closure).begin);
+      if (!k_.request.find_export(address).module) continue;
+      const unsigned slot = k_.captured_functions.emplace_back(index, slot_of(address)).slot;
+      captured_symbol(k_, slot);
+    }
   }
 
   static void mark_body(Function& body, unsigned slot) {
@@ -152,6 +173,14 @@ std::unique_ptr<Module> open_library(kernel& k, library which) {
 
 void link_needed(kernel& k, std::unique_ptr<Module> source) {
   if (Linker::linkModules(*k.module, std::move(source), Linker::LinkOnlyNeeded)) k.throw_if_diagnosed();
+}
+
+Constant* captured_symbol(kernel& k, unsigned slot) {
+  // LLVM takes two names for two addresses, so the function's own name serves if the module has it.
+  const std::string name = (embedded_ir::host_prefix + Twine(slot) + ".captured").str();
+  for (Function& known : *k.module)
+    if (host_slot(known) == slot && known.getName() != name) return &known;
+  return cast<Constant>(k.module->getOrInsertFunction(name, Type::getVoidTy(k.context)).getCallee());
 }
 
 void link_stage(kernel& k) {

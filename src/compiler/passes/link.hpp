@@ -9,6 +9,9 @@ namespace ferry::compiler {
 /// Numbers the host's symbols across all of them, in `result.symbols`.
 void link_stage(kernel& k);
 
+/// The host's symbol for one of `k.captured_functions`.
+Constant* captured_symbol(kernel& k, unsigned slot);
+
 /// Reads the declarations of a library. Its bodies are read as they are linked.
 std::unique_ptr<Module> open_library(kernel& k, library which);
 

@@ -225,6 +225,7 @@ private:
     if (const unsigned most = evolution.getSmallConstantMaxTripCount(&loop); most > 0 && most < 64)
       return false;
     bool scattered = false;
+    SmallVector<std::pair<const SCEV*, bool>> walks; // each with whether it writes
     for (Instruction& instruction : *loop.getHeader()) {
       if (instruction.isAtomic() || (isa<CallBase>(instruction) && !isa<IntrinsicInst>(instruction)))
         return false;
@@ -236,6 +237,11 @@ private:
       if (!step ||
           step->getAPInt() != instruction.getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction)))
         return false;
+      for (const auto& [other, writes] : walks)
+        if (const SCEV* distance = evolution.getMinusSCEV(walk, other);
+            (writes || isa<StoreInst>(instruction)) && isa<SCEVConstant>(distance) && !distance->isZero())
+          return false;
+      walks.emplace_back(walk, isa<StoreInst>(instruction));
       scattered |= is_scattered(instruction);
     }
     return scattered;

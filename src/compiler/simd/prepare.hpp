@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/ir_tools.hpp"
 #include "compiler/kernel.hpp"
 
 namespace ferry::compiler {

@@ -1,66 +1,12 @@
 #include "compiler/targets/cpu_code.hpp"
 
-#include "common/memory_file.hpp"
 #include "compiler/ir_tools.hpp"
+#include "compiler/targets/linker.hpp"
 
-#include <lld/Common/Driver.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Support/FileSystem.h>
-
-#include <array>
-#include <csignal>
-#include <fcntl.h>
-#include <future>
-
-LLD_HAS_DRIVER(elf)
 
 namespace ferry::compiler {
-namespace {
-
-/// The linker installs handlers for crashes and interrupts, which belong to the program.
-class kept_signal_handlers {
-public:
-  kept_signal_handlers() {
-    for (int number = 1; number < SIGSYS + 1; ++number) sigaction(number, nullptr, &handlers_[number]);
-  }
-  kept_signal_handlers(const kept_signal_handlers&) = delete;
-  ~kept_signal_handlers() {
-    for (int number = 1; number < SIGSYS + 1; ++number) sigaction(number, &handlers_[number], nullptr);
-  }
-
-private:
-  std::array<struct sigaction, SIGSYS + 1> handlers_{};
-};
-
-/// Linking to libferry gives the code the runtime, and through it libm and the C++ library.
-std::string link_shared_object(StringRef object, const char* runtime_path) {
-  // The output is a pipe, since for a regular file the linker would need a folder that it can write.
-  const detail::memory_file input(object);
-  int ends[2]{};
-  if (!input || pipe2(ends, O_CLOEXEC) != 0)
-    throw internal_error(std::string("no file for the linker: ") + std::strerror(errno));
-  const scope_exit close_reading([&] { close(ends[0]); });
-  const std::string from = input.path(), to = "/proc/self/fd/" + std::to_string(ends[1]);
-  std::string messages;
-  raw_string_ostream errors(messages);
-  const kept_signal_handlers kept;
-
-  // The linker keeps memory for as long as its thread lives, and cannot run on one that has begun to exit.
-  std::future<lld::Result> linked = std::async(std::launch::async, [&] {
-    const scope_exit close_writing([&] { close(ends[1]); });
-    return lld::lldMain({"ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-znow", "-znorelro",
-                         "-Bsymbolic", from.c_str(), runtime_path, "-o", to.c_str()},
-                        errors, errors, {{lld::Gnu, &lld::elf::link}});
-  });
-  SmallString<0> image;
-  consumeError(sys::fs::readNativeFileToEOF(ends[0], image));
-  if (linked.get().retCode != 0) throw internal_error("linking failed: " + messages);
-  return std::string(image);
-}
-
-} // namespace
 
 void set_cpu_attributes(kernel& k) {
   // The user's own intrinsics need their instructions, even where FERRY_CPU asks for fewer.

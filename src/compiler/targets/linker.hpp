@@ -1,0 +1,13 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <string>
+
+namespace ferry::compiler {
+
+/// Links an object file into a shared object, in memory. Linking to libferry gives it the runtime, and
+/// through that libm and the C++ library. Calls must not overlap.
+std::string link_shared_object(llvm::StringRef object, const char* runtime_path);
+
+} // namespace ferry::compiler

@@ -1,0 +1,12 @@
+// Launches while `dlopen` runs its constructors, and so holds the dynamic linker's lock.
+#include <ferry/ferry.hpp>
+
+using ferry::index_t;
+
+namespace {
+
+const index_t at_load = ferry::sum(1000000, [](index_t i) { return i; });
+
+} // namespace
+
+extern "C" index_t library_sum(index_t) { return at_load; }
