@@ -8,17 +8,17 @@ namespace ferry {
 /// `init op f(0) op f(1) ...`, in a tree that depends only on the shape. `op` must be associative, and need
 /// not be commutative. The result has the type of `init`.
 template <class T, class Op, class F>
-T reduce(shape<1> extents, T init, Op&& op, F&& f, const options& chosen = {}) {
+T reduce(shape<1> extents, const T& init, Op&& op, F&& f, const options& chosen = {}) {
   return detail::reduce<1, T, Op, F>("reduce", extents, &init, op, f, chosen);
 }
 
 template <class T, class Op, class F>
-T reduce(shape<2> extents, T init, Op&& op, F&& f, const options& chosen = {}) {
+T reduce(shape<2> extents, const T& init, Op&& op, F&& f, const options& chosen = {}) {
   return detail::reduce<2, T, Op, F>("reduce", extents, &init, op, f, chosen);
 }
 
 template <class T, class Op, class F>
-T reduce(shape<3> extents, T init, Op&& op, F&& f, const options& chosen = {}) {
+T reduce(shape<3> extents, const T& init, Op&& op, F&& f, const options& chosen = {}) {
   return detail::reduce<3, T, Op, F>("reduce", extents, &init, op, f, chosen);
 }
 
@@ -49,19 +49,19 @@ void reduce_into(const array<T, OutRank>& out, shape<Rank> extents, const Init& 
 
 /// `reduce`, into an array of one element.
 template <class T, int OutRank, class Init, class Op, class F>
-void reduce_into(const array<T, OutRank>& out, shape<1> extents, Init init, Op&& op, F&& f,
+void reduce_into(const array<T, OutRank>& out, shape<1> extents, const Init& init, Op&& op, F&& f,
                  const options& chosen = {}) {
   detail::reduce_into<1, Op, F>(out, extents, init, op, f, chosen);
 }
 
 template <class T, int OutRank, class Init, class Op, class F>
-void reduce_into(const array<T, OutRank>& out, shape<2> extents, Init init, Op&& op, F&& f,
+void reduce_into(const array<T, OutRank>& out, shape<2> extents, const Init& init, Op&& op, F&& f,
                  const options& chosen = {}) {
   detail::reduce_into<2, Op, F>(out, extents, init, op, f, chosen);
 }
 
 template <class T, int OutRank, class Init, class Op, class F>
-void reduce_into(const array<T, OutRank>& out, shape<3> extents, Init init, Op&& op, F&& f,
+void reduce_into(const array<T, OutRank>& out, shape<3> extents, const Init& init, Op&& op, F&& f,
                  const options& chosen = {}) {
   detail::reduce_into<3, Op, F>(out, extents, init, op, f, chosen);
 }

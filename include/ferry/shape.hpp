@@ -57,6 +57,7 @@ constexpr index_t ceil_div(index_t a, index_t b) { return a / b + (a % b != 0); 
 
 } // namespace ferry
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): structured bindings look here
 template <int Rank>
 struct std::tuple_size<ferry::shape<Rank>> : std::integral_constant<std::size_t, Rank> {};
 
@@ -64,3 +65,4 @@ template <std::size_t Axis, int Rank>
 struct std::tuple_element<Axis, ferry::shape<Rank>> {
   using type = ferry::index_t;
 };
+// NOLINTEND(bugprone-std-namespace-modification)

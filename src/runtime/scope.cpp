@@ -2,6 +2,7 @@
 
 #include <ferry/error.hpp>
 
+#include <cmath>
 #include <utility>
 
 namespace ferry {
@@ -12,7 +13,7 @@ const options*& detail::scope_options() {
 }
 
 options detail::with_scope(const options& chosen) {
-  if (chosen.timeout != chosen.timeout) throw usage_error("options: the timeout is not a number");
+  if (std::isnan(chosen.timeout.count())) throw usage_error("options: the timeout is not a number");
   options merged = chosen;
   if (const options* outer = scope_options()) {
     if (!merged.device) merged.device = outer->device;

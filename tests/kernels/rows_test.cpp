@@ -14,7 +14,7 @@ TYPED_TEST_SUITE(rows_of, element_types);
 
 TYPED_TEST(rows_of, forwards_and_backwards_in_place) {
   for (const index_t length : {67, 1, 2, 15, 16, 17, 32})
-    check_writes(ferry::shape(131), noise<TypeParam>(1, 131, length), [=](auto a) {
+    check_writes(ferry::shape(131), noise<TypeParam>(1, 131, length), [=](const auto& a) {
       return [=](index_t y) {
         TypeParam carried = 1;
         for (index_t x = 0; x < length; ++x)
@@ -27,7 +27,7 @@ TYPED_TEST(rows_of, forwards_and_backwards_in_place) {
 
 TYPED_TEST(rows_of, different_lengths) {
   const auto in = noise<TypeParam>(2, 131, 50);
-  check_writes(ferry::shape(131), noise<TypeParam>(3, 131, 50), [=](auto out) {
+  check_writes(ferry::shape(131), noise<TypeParam>(3, 131, 50), [=](const auto& out) {
     return [=](index_t y) {
       const TypeParam* from = &in(y, 0);
       TypeParam *to = &out(y, 0), carried = 0;
@@ -38,7 +38,7 @@ TYPED_TEST(rows_of, different_lengths) {
 }
 
 TEST(rows, a_recurrence_reads_what_it_has_just_written) {
-  check_writes(ferry::shape(131), noise<float>(4, 131, 70), [](auto a) {
+  check_writes(ferry::shape(131), noise<float>(4, 131, 70), [](const auto& a) {
     return [=](index_t y) {
       for (index_t x = 3; x < a.extent(1); ++x) a(y, x) += a(y, x - 3) / 2;
     };

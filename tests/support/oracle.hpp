@@ -105,8 +105,8 @@ void check_result(F&& f, place where = place::current()) {
 /// `make(out)` gives a kernel that writes to `out`. A launch and the serial loop must leave equal copies of
 /// `start`. Returns the number of items resumed.
 template <int Rank, class Array, class Make>
-index_t check_writes(ferry::shape<Rank> extents, const Array& start, Make make, lanes wanted = lanes::vector,
-                     place where = place::current()) {
+index_t check_writes(ferry::shape<Rank> extents, const Array& start, const Make& make,
+                     lanes wanted = lanes::vector, place where = place::current()) {
   const Array got = start.clone(), serial = start.clone();
   const counts counted;
   ferry::for_each(extents, make(got));

@@ -100,7 +100,7 @@ std::optional<form> form_builder::rewrite(Instruction& instruction, const polyno
   if (!value.valid()) return {};
   IRBuilder<> build(&instruction);
   Value* replacement = build.CreateTrunc(assumed_.expand(build, value), instruction.getType());
-  const form result{value, true, instruction.getType()->getIntegerBitWidth()};
+  form result{value, true, instruction.getType()->getIntegerBitWidth()};
   if (isa<Instruction>(replacement)) forms_.try_emplace(replacement, result);
   instruction.replaceAllUsesWith(replacement);
   return result;

@@ -41,7 +41,7 @@ void jam(Function& wide, ArrayRef<jam_step> steps, unsigned copies) {
     Value* first = argument(wide, step.changed);
     for (unsigned copy = 1; copy < copies; ++copy) {
       Value* distance = build.getInt64(step.step * copy);
-      if (step.scale) distance = build.CreateMul(argument(wide, *step.scale), distance);
+      if (step.per_row) distance = build.CreateMul(argument(wide, parameter::width), distance);
       others[first].push_back(first->getType()->isPointerTy() ? build.CreatePtrAdd(first, distance)
                                                               : build.CreateAdd(first, distance));
     }

@@ -5,11 +5,12 @@
 
 namespace ferry::compiler {
 
-/// How a parameter changes from one copy to the next: by `step` times the value of `scale`, if there is one.
+/// How a parameter changes from one copy to the next: by `step`, or with `per_row` by that for each item of a
+/// row.
 struct jam_step {
   parameter changed;
   std::int64_t step;
-  std::optional<parameter> scale{};
+  bool per_row = false;
 };
 
 /// Whether all copies would take the same branches.

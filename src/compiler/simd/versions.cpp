@@ -39,9 +39,8 @@ Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes,
 
 /// Rows have their own uniform values, so they can share a step only if no lane ever branches.
 Function* jam_rows(kernel& k, Function& step, unsigned rows) {
-  const jam_step steps[] = {
-      {parameter::y, 1},
-      {parameter::out, static_cast<std::int64_t>(k.request.result_size), parameter::width}};
+  const jam_step steps[] = {{parameter::y, 1},
+                            {parameter::out, static_cast<std::int64_t>(k.request.result_size), true}};
   const bool branches = any_of(all_of_type<CallInst>(step), [](const CallInst* call) {
     return call->getCalledFunction()->getName().starts_with(any_function);
   });

@@ -76,6 +76,9 @@ _Complex float ferry___divsc3(float a, float b, float c, float d) {
 _Complex double ferry___divdc3(double a, double b, double c, double d) {
 #pragma clang fp contract(off)
   using ferry::maths::is_moderate;
+#ifndef __x86_64__
+  return ferry::maths::from_library<__divdc3>(a, b, c, d); // elsewhere libgcc fuses some of these operations
+#endif
   if (!is_moderate(a) || !is_moderate(b) || !is_moderate(c) || !is_moderate(d) || (c == 0 && d == 0))
       [[unlikely]]
     return ferry::maths::from_library<__divdc3>(a, b, c, d);
