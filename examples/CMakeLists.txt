@@ -3,10 +3,11 @@ find_package(CLI11 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(GTest REQUIRED)
 find_library(STB_LIBRARY stb REQUIRED)
+find_library(EXIF_LIBRARY exif REQUIRED)
 
 add_library(example_common STATIC common/image_file.cpp common/program.cpp)
 target_include_directories(example_common PUBLIC .)
-target_link_libraries(example_common PUBLIC Ferry::runtime PRIVATE CLI11::CLI11 "${STB_LIBRARY}")
+target_link_libraries(example_common PUBLIC Ferry::runtime PRIVATE CLI11::CLI11 "${STB_LIBRARY}" "${EXIF_LIBRARY}")
 
 foreach(name mandelbrot black_scholes nbody life kmeans image_filter)
   add_executable(${name} ${name}.cpp)

@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <span>
+#include <stdexcept>
 #include <string>
 #include <unistd.h>
 #include <vector>
@@ -22,13 +24,23 @@ int main(int argc, char** argv) try {
                                      "-isystem",
                                      prefix / "include",
                                      "--end-no-unused-arguments"};
-  bool names_a_file = false;
-  for (int k = 1; k < argc; ++k) {
-    arguments.emplace_back(argv[k]);
-    names_a_file |= argv[k][0] != '-' || argv[k][1] == '\0';
+  // With no input, as in `ferry++ -v`, or with a header to precompile, a library would make clang link.
+  bool names_a_file = false, precompiles = false;
+  for (const std::string_view argument : std::span(argv + 1, argv + argc)) {
+    if (argument == "-static" || argument == "-static-pie" || argument == "-static-libgcc")
+      throw std::invalid_argument(std::string(argument) +
+                                  " cannot be used: kernels are loaded at run time, and their "
+                                  "exceptions need the shared unwinder");
+    const bool is_value = arguments.back().starts_with("-include") || arguments.back() == "-o";
+    names_a_file |= !argument.starts_with("-") || argument == "-";
+    precompiles |=
+        argument.ends_with("c++-header") ||
+        (!is_value && !argument.starts_with("-") && (argument.ends_with(".hpp") || argument.ends_with(".h")));
+    if (argument == "-xc" || (argument == "c" && arguments.back() == "-x"))
+      std::erase(arguments, "-std=c++20");
+    arguments.emplace_back(argument);
   }
-  // With no input, as in `ferry++ -v`, a library would make clang link.
-  if (names_a_file)
+  if (names_a_file && !precompiles)
     arguments.insert(arguments.end(), {"--start-no-unused-arguments", "-L" + library, "-lferry", "-Xlinker",
                                        "-rpath", "-Xlinker", library, "--end-no-unused-arguments"});
 

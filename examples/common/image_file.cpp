@@ -1,8 +1,10 @@
 #include "common/image_file.hpp"
 
+#include <libexif/exif-data.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
@@ -46,6 +48,29 @@ bool has_end_marker(std::string_view bytes) {
   return bytes.find("\xff\xd9", at) != bytes.npos;
 }
 
+/// Cameras store the sensor's rows as they are, with an EXIF tag from 1 to 8 that says how to show them.
+int orientation_of(std::string_view bytes) {
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> tags(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()),
+      exif_data_unref);
+  const ExifEntry* tag = tags ? exif_content_get_entry(tags->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  return tag && tag->size >= 2 ? exif_get_short(tag->data, exif_data_get_byte_order(tags.get())) : 1;
+}
+
+image upright(const image& stored, int orientation) {
+  if (orientation < 2 || orientation > 8) return stored;
+  const auto [h, w, channels] = stored.shape();
+  const bool transposed = orientation >= 5;
+  const bool right_to_left = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool bottom_up = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  image shown(transposed ? w : h, transposed ? h : w, channels);
+  for (ferry::index_t y = 0; y < h; ++y)
+    for (ferry::index_t x = 0; x < w; ++x)
+      std::copy_n(&stored(bottom_up ? h - 1 - y : y, right_to_left ? w - 1 - x : x, 0), channels,
+                  transposed ? &shown(x, y, 0) : &shown(y, x, 0));
+  return shown;
+}
+
 bool names_png(const std::string& path) {
   std::string extension = std::filesystem::path(path).extension();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
@@ -83,7 +108,10 @@ image load_image(const std::string& path) {
     const char* reason = stbi_failure_reason();
     fail("read", path, std::string("the image is damaged or unsupported (") + (reason ? reason : "?") + ")");
   }
-  return image(pixels.get(), h, w, channels);
+  if (stbi_is_16_bit_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                                 static_cast<int>(bytes.size())))
+    std::fprintf(stderr, "'%s' has 16 bits a channel; only the upper 8 are used\n", path.c_str());
+  return upright(image(pixels.get(), h, w, channels), orientation_of(bytes));
 }
 
 void check_output_name(const std::string& path) {

@@ -12,6 +12,7 @@ namespace example {
 /// Indexed by row, column and channel. The channels are grey or RGB, and then perhaps alpha.
 using image = ferry::array<std::uint8_t, 3>;
 
+/// The picture as a viewer shows it, with 8 bits a channel. A colour profile is not applied.
 image load_image(const std::string& path);
 
 /// Throws unless the name ends in .png, .jpg or .jpeg and its folder exists. Call it before long work.

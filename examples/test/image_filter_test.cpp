@@ -123,4 +123,17 @@ TEST_F(image_filter, refuses_bad_output) {
   EXPECT_THAT(refusal("in.png -o folder.png"), HasSubstr("cannot write 'folder.png'"));
 }
 
+TEST_F(image_filter, a_photo_is_turned_as_its_camera_asks) {
+  example::save_image("flat.jpg", halves(3, 50, 200));
+  // An EXIF segment whose one tag, the orientation, says "turn clockwise": the left half ends up on top.
+  const std::string_view tag("\xff\xe1\0\x22"
+                             "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0",
+                             36);
+  std::ofstream("turned.jpg", std::ios::binary) << contents("flat.jpg").insert(2, tag);
+  const image shown = filtered("turned.jpg");
+  EXPECT_EQ(shown.shape(), ferry::shape(32, 16, 3));
+  EXPECT_NEAR(shown(2, 8, 0), 50, 3);
+  EXPECT_NEAR(shown(29, 8, 0), 200, 3);
+}
+
 } // namespace

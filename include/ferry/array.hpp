@@ -110,6 +110,13 @@ public:
     return locate<0>(index.site, 0, index.value);
   }
 
+  template <class Index>
+    requires(Rank > 1)
+  T* operator[](Index) const {
+    static_assert(sizeof(Index) == 0, "write a(y, x), not a[y][x]");
+    return nullptr;
+  }
+
   template <detail::integer... Indices>
     requires(sizeof...(Indices) == Rank - 1)
   T get(detail::located_index first, Indices... rest) const {

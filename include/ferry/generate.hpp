@@ -9,6 +9,7 @@ namespace detail {
 template <int Rank, class F>
 auto generate(shape<Rank> extents, held<F> f, const options& chosen) {
   using element = item_result<Rank, decltype(f)>;
+  static_assert(!std::is_void_v<element>, "the kernel of generate must return a value; use for_each");
   count_items("generate", extents.extents, Rank);
   array<element, Rank> result(uninitialized{}, extents);
   kernel work = map_kernel<Rank, element>("generate", extents, f);

@@ -29,6 +29,12 @@ struct shape {
     requires(sizeof...(Sizes) == Rank)
   constexpr shape(Sizes... sizes) : extents{static_cast<index_t>(sizes)...} {}
 
+  template <class Real>
+    requires(Rank == 1 && std::is_floating_point_v<Real>)
+  shape(Real) {
+    static_assert(sizeof(Real) == 0, "a size must be an integer: write 1'000'000, not 1e6");
+  }
+
   constexpr index_t operator[](int axis) const { return extents[axis]; }
   constexpr index_t& operator[](int axis) { return extents[axis]; }
   constexpr const index_t* begin() const { return extents; }

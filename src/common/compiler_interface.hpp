@@ -4,6 +4,7 @@
 #include "common/regions.hpp"
 
 #include <array>
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,9 @@ struct compile_request {
   bool keep_ir = false;
 };
 
+/// Which items make a store that the compiler has found to be a race, if there are two of them.
+enum class race_kind : int { all_items, all_of_row, some_items };
+
 /// A place where an item may leave the compiled body.
 struct exit_point {
   std::string where;
@@ -80,8 +84,9 @@ struct compile_result {
   bool bounded = false;       ///< `cycles` holds for all inputs
   double cycles = 0;          ///< per item, roughly
 
-  std::vector<std::string> notes; ///< for FERRY_LOG=compile
-  std::string ir;                 ///< for FERRY_LOG=ir
+  std::chrono::nanoseconds compile_time{}; ///< measured by the runtime
+  std::vector<std::string> notes;          ///< for FERRY_LOG=compile
+  std::string ir;                          ///< for FERRY_LOG=ir
 };
 
 struct compiler_interface {

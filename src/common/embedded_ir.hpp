@@ -12,6 +12,10 @@ inline constexpr const char* export_prefix = "ferry.export.";
 /// `ferry.host.K.NAME` stands for the host's symbol NAME, whose address is entry K of the module's table.
 inline constexpr const char* host_prefix = "ferry.host.";
 
+/// `void (i1 idles)`, called at the start of each loop body: a place from which an item can unwind. `idles`
+/// marks an empty endless loop, which C++ does not let a compiler remove.
+inline constexpr const char* unwind_point = "ferry.unwind_point";
+
 /// On a body: K of the host symbol that is the same function, so that calls through a pointer inline too.
 inline constexpr const char* address_attribute = "ferry-address";
 

@@ -42,6 +42,7 @@ void compile_stage(kernel& k) {
   k.result.bounded = true;
   link_stage(k);
   insert_checks(k);
+  make_bit_writes_atomic(k);
   settle_numbers(k);
   set_cpu_attributes(k);
   inline_callees(k);

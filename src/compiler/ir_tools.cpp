@@ -42,6 +42,16 @@ bool calls(const Value& value, StringRef name) {
   return call && call->getCalledFunction() && host_name(*call->getCalledFunction()) == name;
 }
 
+bool is_unwind_point(const Value& value) { return calls(value, embedded_ir::unwind_point); }
+
+void erase_call(CallBase& call) {
+  if (auto* invoke = dyn_cast<InvokeInst>(&call)) {
+    invoke->getUnwindDest()->removePredecessor(invoke->getParent(), /*KeepOneInputPHIs=*/true);
+    BranchInst::Create(invoke->getNormalDest(), invoke->getIterator());
+  }
+  call.eraseFromParent();
+}
+
 SmallVector<CallBase*> calls_of(const Module& module, StringRef name) {
   SmallVector<CallBase*> found;
   if (Function* callee = module.getFunction(name))
@@ -70,8 +80,12 @@ void copy_blocks(Function& from, Function& to, ValueToValueMapTy& values) {
 }
 
 Function* copy_function(Function& function, const Twine& name) {
-  Function* copy = sibling_of(function, name);
   ValueToValueMapTy values;
+  return copy_function(function, name, values);
+}
+
+Function* copy_function(Function& function, const Twine& name, ValueToValueMapTy& values) {
+  Function* copy = sibling_of(function, name);
   for (auto [from, to] : zip(function.args(), copy->args())) values[&from] = &to;
   copy_blocks(function, *copy, values);
   return copy;

@@ -32,6 +32,11 @@ std::optional<unsigned> host_slot(const Value& symbol);
 /// Whether `value` is a call of the function that has this name on the host.
 bool calls(const Value& value, StringRef name);
 
+bool is_unwind_point(const Value& value);
+
+/// Erases a call, or an invoke with its edge to the handler.
+void erase_call(CallBase& call);
+
 /// A snapshot of the instructions of type `T`, for passes that change them.
 template <class T = Instruction>
 SmallVector<T*, 32> all_of_type(Function& function) {
@@ -53,6 +58,7 @@ Function* sibling_of(Function& model, const Twine& name);
 void copy_blocks(Function& from, Function& to, ValueToValueMapTy& values);
 
 Function* copy_function(Function& function, const Twine& name);
+Function* copy_function(Function& function, const Twine& name, ValueToValueMapTy& values);
 
 /// Inlines `call`, which must be possible.
 void inline_call(CallBase& call);

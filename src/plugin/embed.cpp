@@ -9,6 +9,8 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/xxhash.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 namespace ferry::plugin {
@@ -45,6 +47,7 @@ public:
     const std::vector<std::pair<Function*, GlobalVariable*>> stages = replace_stage_markers();
     for (const auto& [function, descriptor] : stages) describe_stage(*function, *descriptor);
     embed_exports();
+    remove_unwind_points();
     for (const auto& [function, descriptor] : stages) {
       function->removeDeadConstantUsers();
       if (function->use_empty()) function->eraseFromParent();
@@ -146,12 +149,30 @@ private:
          ConstantPointerNull::get(build_.getPtrTy())}));
   }
 
+  void remove_unwind_points() {
+    Function* point = module_.getFunction(embedded_ir::unwind_point);
+    if (!point) return;
+    SetVector<Function*> had_handlers;
+    for (User* user : to_vector(point->users())) {
+      auto* call = cast<CallBase>(user);
+      if (auto* invoke = dyn_cast<InvokeInst>(call)) {
+        had_handlers.insert(invoke->getFunction());
+        call = changeToCall(invoke);
+      }
+      if (cast<Constant>(call->getArgOperand(0))->isOneValue())
+        IRBuilder<>(call).CreateIntrinsic(Intrinsic::sideeffect, {});
+      call->eraseFromParent();
+    }
+    point->eraseFromParent();
+    for (Function* function : had_handlers) EliminateUnreachableBlocks(*function);
+  }
+
   /// The target features that most of the file's functions have.
   StringRef usual_features() const {
     StringMap<int> counts;
     StringRef usual;
     for (const Function& function : module_)
-      if (!function.isIntrinsic() && ++counts[features_of(function)] > counts[usual])
+      if (function.hasFnAttribute("target-features") && ++counts[features_of(function)] > counts[usual])
         usual = features_of(function);
     return usual;
   }

@@ -111,7 +111,8 @@ private:
     if (function && function->isIntrinsic()) {
       return module_.getOrInsertFunction(function->getName(), function->getFunctionType()).getCallee();
     }
-    if (function && function->getName().starts_with("__gxx_personality"))
+    if (function && (function->getName().starts_with("__gxx_personality") ||
+                     function->getName() == embedded_ir::unwind_point))
       return declare(*function, GlobalValue::ExternalLinkage, function->getName());
 
     const std::string slot = std::to_string(result_.symbols.size());

@@ -3,6 +3,7 @@
 #include "plugin/annotations.hpp"
 #include "plugin/captures.hpp"
 #include "plugin/containers.hpp"
+#include "plugin/loops.hpp"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
@@ -39,6 +40,7 @@ class annotator : public ASTConsumer {
 public:
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl* declaration : group) {
+      loops_.mark(*declaration);
       auto* function = dyn_cast<FunctionDecl>(declaration);
       if (!function || function->isDependentContext() || function->isInvalidDecl()) continue;
       if (auto* method = dyn_cast<CXXMethodDecl>(function))
@@ -50,6 +52,9 @@ public:
     }
     return true;
   }
+
+private:
+  loop_marker loops_;
 };
 
 class action : public PluginASTAction {

@@ -89,12 +89,23 @@ extern "C" {
   abandon_item();
 }
 
-/// Returns if the launch has only one item, which races with nobody.
-FERRY_API void ferry_fail_race(const char* file, int line, const void* address) noexcept {
-  if (current_item()->launch.count == 1) return;
-  record_failure<usage_error>(site_text(file, line) + ": every work item writes " +
-                              name_of(address, false, "the same variable") +
-                              ", which is a race. To combine values, use ferry::reduce or ferry::sum");
+/// Returns if this item is the only one to write `address`. `global` is its name, or empty.
+FERRY_API void ferry_fail_race(const char* file, int line, const void* address, const char* global,
+                               race_kind kind) noexcept {
+  const host_item& item = *current_item();
+  const bool alone = kind == race_kind::all_items ? item.launch.count == 1
+                     : kind == race_kind::all_of_row
+                         ? item.launch.extents[2] == 1
+                         : item.launch.signal.first_writer(address, item.number) == item.number;
+  if (alone) return;
+  const char* writers = kind == race_kind::all_items    ? "every work item writes "
+                        : kind == race_kind::all_of_row ? "every work item of a row writes "
+                                                        : "several work items write ";
+  record_failure<usage_error>(
+      site_text(file, line) + ": " + writers +
+      name_of(address, false, *global ? std::string("'") + global + "'" : "the same variable") +
+      ", which is a race. To combine values, use ferry::reduce or ferry::sum; otherwise give each "
+      "item its own variable");
   abandon_item();
 }
 }

@@ -51,7 +51,7 @@ compile_result run_compiler(const std::string& subject, compile_request& request
   const auto start = std::chrono::steady_clock::now();
   compile_result result;
   call(compiler(), result);
-  const auto spent = std::chrono::steady_clock::now() - start;
+  result.compile_time = std::chrono::steady_clock::now() - start;
   std::fesetenv(&callers);
 
   if (request.keep_ir) log_line(subject + ": IR\n" + result.ir);
@@ -59,7 +59,8 @@ compile_result run_compiler(const std::string& subject, compile_request& request
     throw device_error(subject + ": the kernel could not be compiled: " + result.error);
   if (chosen.logs(topic::compile)) {
     log_line(subject + ": compiled for " + device.id + " in " +
-             std::to_string(std::chrono::ceil<std::chrono::milliseconds>(spent).count()) + " ms");
+             std::to_string(std::chrono::ceil<std::chrono::milliseconds>(result.compile_time).count()) +
+             " ms");
     for (const std::string& note : result.notes) log_line("  " + note);
   }
   return result;

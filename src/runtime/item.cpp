@@ -52,7 +52,7 @@ void abandon_item() { _longjmp(innermost->end, 1); }
 // Host code calls these while any launch is stopping.
 extern "C" {
 
-/// Stands before a library call that may throw, and so has the item's destructors behind it.
+/// Stands where the item's code allows for an exception.
 FERRY_API void ferry_poll_and_unwind() {
   if (must_stop(*innermost) && std::uncaught_exceptions() == 0) throw stop_request();
 }

@@ -6,7 +6,20 @@
 #include <mutex>
 #include <pthread.h>
 
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): null without ThreadSanitizer
+extern "C" __attribute__((weak, visibility("default"))) void __tsan_release(const void* address);
+extern "C" __attribute__((weak, visibility("default"))) void __tsan_acquire(const void* address);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
 namespace ferry::detail {
+
+/// ThreadSanitizer cannot see this library's atomics. These tell it that a thread hands over, or takes over.
+inline void note_release(const void* address) {
+  if (__tsan_release) __tsan_release(address);
+}
+inline void note_acquire(const void* address) {
+  if (__tsan_acquire) __tsan_acquire(address);
+}
 
 /// Guards compiling, loading and the lists of variants. `fork` takes it, so a child finds them whole.
 std::recursive_mutex& process_mutex();

@@ -36,6 +36,13 @@ void launch_signal::cancel(cause why) {
   lower_limit(0);
 }
 
+index_t launch_signal::first_writer(const void* address, index_t item) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [known, writer] : writers_)
+    if (known == address) return writer;
+  return writers_.emplace_back(address, item).second;
+}
+
 bool launch_signal::overdue() {
   const std::lock_guard lock(mutex_);
   return clock::now() >= overdue_at_;

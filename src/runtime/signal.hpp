@@ -30,6 +30,9 @@ public:
   void fail(index_t item, std::exception_ptr failure);
   void cancel(cause why);
 
+  /// The first item to have asked this of `address`.
+  index_t first_writer(const void* address, index_t item);
+
   /// Whether items that cannot unwind have had enough time to end by themselves.
   bool overdue();
 
@@ -44,6 +47,7 @@ private:
   index_t limit_ = unlimited;
   std::mutex mutex_;
   std::exception_ptr failure_;
+  std::vector<std::pair<const void*, index_t>> writers_; ///< at most one for each store in the kernel
   cause cancelled_ = cause::none;
   clock::time_point overdue_at_ = clock::time_point::max();
 };

@@ -1,5 +1,6 @@
 // Allocates, counts, fills and copies the elements of arrays.
 #include "runtime/backend.hpp"
+#include "runtime/process.hpp"
 #include "runtime/text.hpp"
 
 #include <ferry/detail/storage.hpp>
@@ -94,7 +95,10 @@ storage* ferry_retain(storage* owner) noexcept {
 }
 
 void ferry_release(storage* owner) noexcept {
-  if (!owner || owner->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  if (!owner) return;
+  note_release(owner);
+  if (owner->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  note_acquire(owner);
   host_backend().release(owner->block);
   delete owner;
 }

@@ -14,7 +14,9 @@ constexpr index_t min_items_to_fix_rows = 1 << 13;
 constexpr int max_fixed_row_variants = 4;
 
 const variant* first_variant(const stage& code) {
-  return static_cast<const variant*>(__atomic_load_n(&code.variants, __ATOMIC_ACQUIRE));
+  const void* first = __atomic_load_n(&code.variants, __ATOMIC_ACQUIRE);
+  note_acquire(&code);
+  return static_cast<const variant*>(first);
 }
 
 bool may_fix_rows(const stage_use& use) {
@@ -80,6 +82,7 @@ const variant& add_variant(backend& device, const stage_use& use) {
   ++totals.compilations;
   if (added.compiled.lanes > 1) ++totals.vectorized;
   added.next = first_variant(code);
+  note_release(&code);
   __atomic_store_n(&code.variants, &added, __ATOMIC_RELEASE);
   return added;
 }

@@ -99,6 +99,50 @@ TEST(cancellation, a_lock_guard_is_released) {
   mutex.unlock();
 }
 
+/// Counts the objects that are alive.
+class tracked {
+public:
+  explicit tracked(std::atomic<int>& count) : count_(count) { count_ += static_cast<int>(library_call(1)); }
+  tracked(const tracked&) = delete;
+  ~tracked() { --count_; }
+
+private:
+  std::atomic<int>& count_;
+};
+
+void idle() {
+  for (;;) {
+  }
+}
+
+TEST(cancellation, an_item_unwinds_from_a_loop_that_calls_nothing) {
+  std::atomic<int> alive = 0;
+  std::mutex mutex;
+  const auto expect_unwinding = [&](const auto& kernel) {
+    expect_error<ferry::cancelled>([&] { ferry::for_each(100, kernel, {.timeout = 20ms}); }, {"timeout"});
+    EXPECT_EQ(alive, 0);
+    EXPECT_TRUE(std::unique_lock(mutex, std::try_to_lock).owns_lock());
+  };
+  expect_unwinding([&](index_t) {
+    const tracked object(alive);
+    const std::lock_guard lock(mutex);
+    for (;;) {
+    }
+  });
+  expect_unwinding([&](index_t i) {
+    if (i % 2 == 0) return;
+    const tracked object(alive);
+    idle();
+  });
+  expect_unwinding([&](index_t) {
+    const tracked object(alive);
+    for (;;) try {
+        idle();
+      } catch (...) { // NOLINT(bugprone-empty-catch): the outer loop must unwind all the same
+      }
+  });
+}
+
 TEST(cancellation, a_stop_request_from_another_thread) {
   std::stop_source source;
   std::atomic<bool> started = false;

@@ -73,6 +73,42 @@ TEST(races, a_conditional_write_is_none) {
   EXPECT_EQ(total, 99);
 }
 
+TEST(races, a_conditional_update_by_several_items) {
+  index_t odd = 0, best = 0;
+  expect_error<ferry::usage_error>(
+      [&] {
+        ferry::for_each(items, [&](index_t i) {
+          if (i % 2) ++odd;
+        });
+      },
+      {"several work items write 'odd'", "ferry::reduce"});
+  expect_error<ferry::usage_error>(
+      [&] {
+        ferry::for_each(items, [&](index_t i) {
+          if (i > best) best = i;
+        });
+      },
+      {"several work items write 'best'"});
+}
+
+TEST(races, an_update_by_every_item_of_a_row) {
+  const ferry::array<index_t> totals(50);
+  const auto add = [=](index_t y, index_t x) { totals[y] += x + 1; };
+  ferry::for_each({50, 1}, add);
+  EXPECT_EQ(totals.to_vector(), std::vector<index_t>(50, 1));
+  expect_error<ferry::usage_error>([&] { ferry::for_each({50, 40}, add); },
+                                   {"every work item of a row writes"});
+}
+
+TEST(races, neighbouring_bits_of_a_vector_are_none) {
+  std::vector<bool> got(100003), wanted(got.size());
+  for (const index_t period : {2, 3}) {
+    ferry::for_each(got.size(), [&](index_t i) { got[i] = i % period == 0; });
+    for (std::size_t i = 0; i < wanted.size(); ++i) wanted[i] = i % period == 0;
+    EXPECT_EQ(got, wanted);
+  }
+}
+
 TEST(races, one_value_written_by_every_item_is_none) {
   bool ran = false;
   ferry::for_each(items, [&](index_t) { ran = true; });

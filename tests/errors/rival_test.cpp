@@ -7,7 +7,7 @@ using namespace support;
 namespace {
 
 constexpr index_t many = 200003;
-constexpr int repeats = 25; // with an exit in most items, enough to make the kernel hot
+constexpr int repeats = 40; // with an exit in most items, enough to make the kernel hot
 
 TEST(rival, results_side_effects_and_exit_counts_stay_exact) {
   const ferry::array<int> visits(many);

@@ -90,6 +90,42 @@ TEST_F(toolchain, sanitizers) {
   expect_program_works("./a.out");
 }
 
+TEST_F(toolchain, thread_sanitizer_sees_that_a_launch_synchronizes) {
+  std::ofstream("sums.cpp") << R"(#include <ferry/ferry.hpp>
+    int main() { return ferry::sum(1000000, [](ferry::index_t i) { return i % 2; }) != 500000; })";
+  expect_success({driver, "-O1", "-fsanitize=thread", "sums.cpp"});
+  EXPECT_EQ(expect_success({"./a.out"}), "");
+}
+
+TEST_F(toolchain, a_precompiled_header) {
+  std::ofstream("all.hpp") << "#include <ferry/ferry.hpp>";
+  expect_success({driver, "all.hpp", "-o", "all.pch"});
+  expect_success({driver, "-include-pch", "all.pch", "my app.cpp"});
+  expect_program_works("./a.out");
+}
+
+TEST_F(toolchain, a_static_unwinder_is_refused) {
+  expect_refusal({driver, "-static-libgcc", "my app.cpp"}, {"-static-libgcc cannot be used"});
+}
+
+// The plugin adds to every loop, and must take all of it out again.
+TEST_F(toolchain, loops_on_the_host_are_unchanged) {
+  std::ofstream("loops.cpp") << R"(#include <cstdio>
+    #include <unistd.h>
+    constexpr int triangle(int n) { int s = 0; for (int k = 0; k < n; ++k) s += k; return s; }
+    static_assert(triangle(5) == 10);
+    int main() {
+      int total = 0;
+      #pragma omp parallel for collapse(2) reduction(+ : total)
+      for (int y = 0; y < 10; ++y) for (int x = 0; x < 10; ++x) total += triangle(x);
+      std::printf("%d\n", total);
+      std::fflush(stdout);
+      if (fork() == 0) { alarm(1); while (true); std::puts("fell through"); }
+    })";
+  expect_success({driver, "-O2", "-fopenmp", "-w", "loops.cpp"});
+  EXPECT_EQ(expect_success({"./a.out"}), "1200\n");
+}
+
 TEST_F(toolchain, version) { expect_contains(expect_success({driver, "--version"}), {"clang version 22"}); }
 
 TEST_F(toolchain, a_file_that_only_holds_arrays_builds_with_gcc) {
@@ -133,10 +169,13 @@ TEST_F(toolchain, mistakes_do_not_compile) {
       a.slice(0, 2) = b;
       ferry::for_each({2, 3}, [](ferry::index_t) {});
       ferry::array<std::vector<int>> lists;
+      ferry::for_each(1e6, [](ferry::index_t) {});
+      ferry::array<int, 2>(2, 2)[1][1] = 0;
     })";
   expect_refusal({driver, "-fsyntax-only", "mistakes.cpp"},
                  {"init has a narrower type", "mistakes.cpp:4:21: error: no viable overloaded '='",
-                  "one ferry::index_t for each extent", "must be trivially destructible"});
+                  "one ferry::index_t for each extent", "must be trivially destructible",
+                  "a size must be an integer", "write a(y, x)"});
 }
 
 TEST_F(toolchain, find_package) {

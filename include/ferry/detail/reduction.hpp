@@ -89,6 +89,7 @@ T reduce(const char* operation, shape<Rank> extents, const T* init, held<Op> op,
 
 template <int Rank, class F>
 auto sum(shape<Rank> extents, held<F> f, const options& chosen) {
+  static_assert(!std::is_void_v<item_result<Rank, decltype(f)>>, "the kernel of a sum must return a value");
   using total = sum_type<item_result<Rank, decltype(f)>>;
   const total zero{};
   // A class's default value need not be a zero, so it serves only for an empty sum.

@@ -7,10 +7,6 @@
 namespace ferry::detail::cpu {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr contest::clock::duration first_round =
-    10ms; ///< of running time; each later one is at four times that
 constexpr int heats = 15, deciding_lead = 6;
 
 } // namespace
@@ -18,8 +14,9 @@ constexpr int heats = 15, deciding_lead = 6;
 void contest::prepare(const command& launch) {
   clock::rep due = next_round_.load(std::memory_order_relaxed);
   const clock::rep spent = spent_.load(std::memory_order_relaxed);
-  if (spent < std::max(due, first_round.count()) || current_settings().strict == strictness::all ||
-      !next_round_.compare_exchange_strong(due, 4 * spent))
+  // Each later round comes at four times the running time of the one before.
+  if (spent < std::max(due, launch.map->compiled.compile_time.count()) ||
+      current_settings().strict == strictness::all || !next_round_.compare_exchange_strong(due, 4 * spent))
     return;
   if (!rival()) rival_ = &make_scalar_rival(launch);
   lead_ = 0;

@@ -66,6 +66,7 @@ public:
     if (owned_.exchange(true, std::memory_order_acquire)) return false;
     task_ = &work;
     share_ = own;
+    note_release(this);
     if (state_.exchange(offered) == asleep) wake(state_);
     return true;
   }
@@ -78,6 +79,7 @@ public:
     if (!spin_until(finished))
       while (seen = working, state_.compare_exchange_strong(seen, awaited), !finished())
         sleep_while(state_, awaited);
+    note_acquire(this);
     owned_.store(false, std::memory_order_release);
   }
 
@@ -93,8 +95,10 @@ private:
         while (state_ == asleep) sleep_while(state_, asleep);
         continue;
       }
+      note_acquire(this);
       claims work(*task_, share_);
       task_->body(task_->context, work);
+      note_release(this);
       if (state_.exchange(idle) == awaited) wake(state_);
     }
   }

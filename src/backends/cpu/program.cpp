@@ -23,6 +23,7 @@ resume_function cpu_program::continuation(std::int32_t resume_number) const {
       after_exit_ = reinterpret_cast<resume_function>(dlsym(library, "ferry_resume_exit"));
       after_safepoint_ = reinterpret_cast<resume_function>(dlsym(library, "ferry_resume_safepoint"));
       continuations_ready_ = true;
+      speed_contest.add_time(-made.compile_time); // it is part of some launch's time
     }
   }
   return resume_number > 0 ? after_exit_ : after_safepoint_;

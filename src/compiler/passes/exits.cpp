@@ -25,7 +25,7 @@ std::string cause_of(const Instruction& instruction) {
   const Function* callee = call->getCalledFunction();
   if (!callee) return "a call through a pointer";
   const StringRef name = host_name(*callee);
-  if (name == "ferry_fail_race") return "a race";
+  if (name == "ferry_fail_race") return "a write that may be a race";
   if (name.starts_with("ferry_fail_") || name == "ferry_throw_bounds") return "a failed check";
   if (name == "ferry_retain" || name == "ferry_release") return "an array handle that outlives its capture";
   if (name == "__cxa_allocate_exception" || name == "__cxa_throw") return "a throw";
@@ -91,6 +91,7 @@ void count_exits(Function& item, ArrayRef<suspend_point> points) {
 } // namespace
 
 bool needs_host(const Instruction& instruction) {
+  if (is_unwind_point(instruction)) return false;
   if (const auto* memory = dyn_cast<AllocaInst>(&instruction)) return !memory->isStaticAlloca();
   if (const auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction)) return intrinsic_needs_host(*intrinsic);
   const auto* call = dyn_cast<CallInst>(&instruction);
@@ -132,7 +133,7 @@ void split_at_exits(kernel& k) {
   for (BasicBlock& from : item) {
     if (!hot.contains(&from)) continue;
     for (BasicBlock* to : SmallSetVector<BasicBlock*, 4>(succ_begin(&from), succ_end(&from))) {
-      if (hot.contains(to)) continue;
+      if (hot.contains(to) || to->isEHPad()) continue;
       const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, *to));
       points.push_back({&from, to, static_cast<std::int32_t>(k.result.exits.size())});
       if (exit.cause != "a failed check") k.note("exit at " + exit.where + ": " + exit.cause);
@@ -146,6 +147,8 @@ void split_at_exits(kernel& k) {
     count_exits(item, points);
   else if (!points.empty())
     suspend_at(k, points, "ferry_resume_exit");
+  else
+    remove_unwind_points(item);
 }
 
 } // namespace ferry::compiler

@@ -185,6 +185,8 @@ Constant* captured_symbol(kernel& k, unsigned slot) {
 
 void link_stage(kernel& k) {
   stage_linker(k).run();
+  if (Function* point = k.module->getFunction(embedded_ir::unwind_point))
+    point->setOnlyAccessesInaccessibleMemory();
   k.item = wrap_stage(k, embedded_ir::stage_function, k.request.facts.folded);
   if (k.request.facts.combine) k.combine = wrap_stage(k, combine_function, {});
 }

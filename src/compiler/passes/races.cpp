@@ -4,6 +4,8 @@
 #include "compiler/passes/exits.hpp"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace ferry::compiler {
 namespace {
@@ -22,9 +24,12 @@ bool same_expression(const Value* a, const Value* b, unsigned depth = 0) {
 
 class race_finder {
 public:
-  explicit race_finder(Function& item) : item_(item), completing_(blocks_that_may_reach(item, returns)) {
-    SmallVector<const Value*> sources{argument(item, parameter::z), argument(item, parameter::y),
-                                      argument(item, parameter::x), argument(item, parameter::out)};
+  /// Finds races among the items that differ only in `indices`.
+  race_finder(Function& item, ArrayRef<parameter> indices)
+      : item_(item), completing_(blocks_that_may_reach(item, returns)) {
+    SmallVector<const Value*> sources{argument(item, parameter::out)};
+    for (const parameter index : indices) sources.push_back(argument(item, index));
+    differing_ = dependents(sources);
     for (const Instruction& instruction : instructions(item)) {
       const bool synchronizes = instruction.isAtomic() || instruction.isVolatile() ||
                                 (isa<CallBase>(instruction) && needs_host(instruction));
@@ -35,15 +40,36 @@ public:
     per_item_ = dependents(sources);
   }
 
+  /// Every item makes the store, with values that differ or build on each other.
   bool races(const StoreInst& store) const {
-    if (!store.isSimple() || per_item_.contains(store.getPointerOperand())) return false;
-    SmallPtrSet<const Value*, 16> seen;
-    return (per_item_.contains(store.getValueOperand()) ||
-            reads(store.getValueOperand(), store.getPointerOperand(), seen)) &&
+    return is_shared(store) && (differing_.contains(store.getValueOperand()) || builds_on_itself(store)) &&
            all_items_or_none(*store.getParent()) && !may_be_locked(store);
   }
 
+  /// The store loses updates if two items make it, as in `if (...) ++count` or `if (v > best) best = v`.
+  bool may_race(const StoreInst& store) const {
+    if (!is_shared(store) || !completing_.contains(store.getParent())) return false;
+    const auto reads_it = [&](const LoadInst* load) {
+      return same_expression(load->getPointerOperand(), store.getPointerOperand()) &&
+             isPotentiallyReachable(load, &store);
+    };
+    return (builds_on_itself(store) || (differing_.contains(store.getValueOperand()) &&
+                                        any_of(all_of_type<LoadInst>(item_), reads_it))) &&
+           none_of(locks_, [&](const Instruction* lock) {
+             return isPotentiallyReachable(lock, &store) || isPotentiallyReachable(&store, lock);
+           });
+  }
+
 private:
+  bool is_shared(const StoreInst& store) const {
+    return store.isSimple() && !per_item_.contains(store.getPointerOperand());
+  }
+
+  static bool builds_on_itself(const StoreInst& store) {
+    SmallPtrSet<const Value*, 16> seen;
+    return reads(store.getValueOperand(), store.getPointerOperand(), seen);
+  }
+
   static bool reads(const Value* value, const Value* address, SmallPtrSet<const Value*, 16>& seen) {
     const auto* instruction = dyn_cast<Instruction>(value);
     if (!instruction || !seen.insert(value).second) return false;
@@ -75,18 +101,48 @@ private:
   Function& item_;
   block_set completing_;
   SmallVector<const Instruction*> locks_;
-  SmallPtrSet<const Value*, 32> per_item_;
+  SmallPtrSet<const Value*, 32> differing_; ///< computed from the indices
+  SmallPtrSet<const Value*, 32> per_item_;  ///< not known to be the same for all
 };
 
 } // namespace
 
+void make_bit_writes_atomic(kernel& k) {
+  for (Function& assign : *k.module) {
+    // std::_Bit_reference::operator=(bool). Its object is the address of a word, then a mask.
+    if (assign.isDeclaration() || !assign.getName().starts_with("_ZNSt14_Bit_referenceaSEb")) continue;
+    assign.deleteBody();
+    IRBuilder<> build(BasicBlock::Create(k.context, "", &assign));
+    Value* word = build.CreateLoad(build.getPtrTy(), assign.getArg(0));
+    Value* mask =
+        build.CreateLoad(build.getInt64Ty(), build.CreatePtrAdd(assign.getArg(0), build.getInt64(8)));
+    Value* before = build.CreateLoad(build.getInt64Ty(), word); // only this item changes its bit
+    Value* differs = build.CreateXor(build.CreateIsNotNull(build.CreateAnd(before, mask)), assign.getArg(1));
+    build.SetInsertPoint(
+        SplitBlockAndInsertIfThen(differs, build.CreateRet(assign.getArg(0))->getIterator(), false));
+    build.CreateAtomicRMW(AtomicRMWInst::Xor, word, mask, {}, AtomicOrdering::Monotonic);
+  }
+}
+
 void reject_plain_races(kernel& k) {
-  SmallVector<StoreInst*, 32> stores = all_of_type<StoreInst>(*k.item);
-  const race_finder finder(*k.item);
-  erase_if(stores, [&](const StoreInst* store) { return !finder.races(*store); });
-  for (StoreInst* store : stores) {
+  using detail::race_kind;
+  const race_finder in_launch(*k.item, {parameter::z, parameter::y, parameter::x}),
+      in_row(*k.item, parameter::x);
+  SmallVector<std::pair<StoreInst*, race_kind>> found;
+  for (StoreInst* store : all_of_type<StoreInst>(*k.item))
+    if (in_launch.races(*store))
+      found.emplace_back(store, race_kind::all_items);
+    else if (in_row.races(*store))
+      found.emplace_back(store, race_kind::all_of_row);
+    else if (in_launch.may_race(*store))
+      found.emplace_back(store, race_kind::some_items);
+
+  for (const auto& [store, kind] : found) {
     IRBuilder<> build(store);
-    call_failure(build, "ferry_fail_race", store->getPointerOperand());
+    Value* address = store->getPointerOperand();
+    const std::string global = isa<GlobalVariable>(address) ? demangle(host_name(*address)) : "";
+    call_failure(build, "ferry_fail_race",
+                 {address, build.CreateGlobalString(global), build.getInt32(static_cast<int>(kind))});
   }
   locate_checks(k, *k.item, true);
 }

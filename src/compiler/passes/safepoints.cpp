@@ -8,6 +8,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/Dominators.h>
 
 namespace ferry::compiler {
 namespace {
@@ -119,13 +120,64 @@ void poll(Instruction* before) {
 }
 
 /// Lets the item unwind as if `call` had thrown.
-void poll_and_unwind(InvokeInst& call) {
+void poll_and_unwind(CallBase& call) {
   Instruction* end = when_stopping(&call);
-  for (PHINode& phi : call.getUnwindDest()->phis())
+  const FunctionCallee unwinding = poll_function(*call.getModule(), "ferry_poll_and_unwind");
+  auto* invoke = dyn_cast<InvokeInst>(&call);
+  if (!invoke) {
+    IRBuilder<>(end).CreateCall(unwinding);
+    return;
+  }
+  for (PHINode& phi : invoke->getUnwindDest()->phis())
     phi.addIncoming(phi.getIncomingValueForBlock(call.getParent()), end->getParent());
-  IRBuilder<>(end).CreateInvoke(poll_function(*call.getModule(), "ferry_poll_and_unwind"), call.getParent(),
-                                call.getUnwindDest());
+  IRBuilder<>(end).CreateInvoke(unwinding, call.getParent(), invoke->getUnwindDest());
   end->eraseFromParent();
+}
+
+void insert_host_polls(kernel& k, Function& function, bool can_unwind) {
+  // A loop's bound shows only without the edges to its handlers, so a copy is asked.
+  k.passes.run(function, "mem2reg");
+  ValueToValueMapTy copies;
+  Function* plain = copy_function(function, "plain", copies);
+  remove_unwind_points(*plain);
+  block_set polled;
+  for (const poll_site& site : poll_finder(k, *plain).sites) polled.insert(site.header);
+  SmallSetVector<BasicBlock*, 8> headers;
+  for (BasicBlock& block : function)
+    if (polled.contains(cast_or_null<BasicBlock>(copies.lookup(&block)))) headers.insert(&block);
+  k.passes.fresh_analyses();
+  plain->eraseFromParent();
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  for (const BasicBlock& handler : function)
+    if (handler.isEHPad())
+      for (const Loop* loop = loops.getLoopFor(&handler); loop; loop = loop->getParentLoop())
+        headers.insert(loop->getHeader());
+
+  SmallVector<CallBase*> unwinding, ending;
+  SmallPtrSet<const BasicBlock*, 8> served;
+  for (CallBase* call : all_of_type<CallBase>(function)) {
+    const Loop* loop = loops.getLoopFor(call->getParent());
+    const bool in_loop = is_unwind_point(*call) && loop && headers.contains(loop->getHeader());
+    const bool recurses = k.request.facts.interruptible && call->hasFnAttr(recursive_attribute);
+    if ((in_loop || recurses) && can_unwind && !terminates_on_throw(*call)) {
+      unwinding.push_back(call);
+      if (in_loop &&
+          dominators.dominates(call->getParent(),
+                               loop->getLoopLatch() ? loop->getLoopLatch() : loop->getHeader()) &&
+          !isa<InvokeInst>(call))
+        served.insert(loop->getHeader());
+    } else if (recurses) {
+      ending.push_back(call);
+    }
+  }
+
+  // Where a handler might swallow the request, or nothing can unwind, the item is ended in the end.
+  for (BasicBlock* header : headers)
+    if (!served.contains(header)) poll(&*header->getFirstInsertionPt());
+  for (CallBase* call : ending) poll(call);
+  for (CallBase* call : unwinding) poll_and_unwind(*call);
+  remove_unwind_points(function);
 }
 
 } // namespace
@@ -158,29 +210,9 @@ void insert_safepoints(kernel& k) {
 
 void insert_host_polls(kernel& k) {
   const SetVector<const Function*> cannot_unwind = beneath_noexcept(*k.module);
-  for (Function& function : *k.module) {
-    if (function.isDeclaration() || function.hasFnAttribute(per_lane_attribute)) continue;
-    k.passes.run(function, "mem2reg");
-    const SmallVector<poll_site> sites = poll_finder(k, function).sites;
-    const LoopInfo& loops = k.passes.fresh_analyses().getResult<LoopAnalysis>(function);
-
-    SmallVector<InvokeInst*, 32> unwinding = all_of_type<InvokeInst>(function);
-    erase_if(unwinding, [&](const InvokeInst* call) {
-      const Function* callee = call->getCalledFunction();
-      return cannot_unwind.contains(&function) || !loops.getLoopFor(call->getParent()) ||
-             (callee && (!callee->isDeclaration() || host_name(*callee).starts_with("__cxa_"))) ||
-             terminates_on_throw(*call);
-    });
-    SmallVector<CallBase*, 32> recursing = all_of_type<CallBase>(function);
-    erase_if(recursing, [&](const CallBase* call) {
-      return !k.request.facts.interruptible || !call->hasFnAttr(recursive_attribute);
-    });
-
-    k.passes.fresh_analyses();
-    for (const poll_site& site : sites) poll(&*site.header->getFirstInsertionPt());
-    for (InvokeInst* call : unwinding) poll_and_unwind(*call);
-    for (CallBase* call : recursing) poll(call);
-  }
+  for (Function* function : to_vector(make_pointer_range(*k.module)))
+    if (!function->isDeclaration() && !function->hasFnAttribute(per_lane_attribute))
+      insert_host_polls(k, *function, !cannot_unwind.contains(function));
 }
 
 } // namespace ferry::compiler

@@ -128,7 +128,7 @@ private:
       point.leave = build.CreateCall(leave);
       build.CreateUnreachable();
     }
-    EliminateUnreachableBlocks(item_, nullptr, /*KeepOneInputPHIs=*/true);
+    remove_unwind_points(item_);
   }
 
   void place_private_memory() {
@@ -245,9 +245,10 @@ Function* suspend_at(kernel& k, ArrayRef<suspend_point> points, StringRef name) 
   return splitter(k, points).run(name);
 }
 
-bool suspends(Function& function) {
-  return any_of(calls_of(*function.getParent(), leave_function),
-                [&](const CallBase* call) { return call->getFunction() == &function; });
+void remove_unwind_points(Function& item) {
+  for (CallBase* call : all_of_type<CallBase>(item))
+    if (is_unwind_point(*call)) erase_call(*call);
+  EliminateUnreachableBlocks(item, nullptr, /*KeepOneInputPHIs=*/true);
 }
 
 void return_on_leave(Function& function) {

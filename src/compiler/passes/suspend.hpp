@@ -21,8 +21,8 @@ struct suspend_point {
 /// cannot move, so it lives in the frame from the start.
 Function* suspend_at(kernel& k, ArrayRef<suspend_point> points, StringRef name);
 
-/// Whether `function` can suspend.
-bool suspends(Function& function);
+/// Only host code unwinds. Compiled code that must stop suspends.
+void remove_unwind_points(Function& item);
 
 /// Makes scalar code return after it has written its frame.
 void return_on_leave(Function& function);

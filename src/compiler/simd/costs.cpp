@@ -133,6 +133,7 @@ private:
                      !call->hasFnAttr(Attribute::Cold)
                  ? lanes
                  : 1;
+    if (instruction.getType()->getScalarSizeInBits() > 64) return 2.0 * lanes;
     if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))) return lanes / 4.0;
     const Value* pointer = getLoadStorePointerOperand(&instruction);
     if (!pointer) return 1;
