@@ -26,10 +26,10 @@ struct cpu_worker {
   const void* in;
   std::byte* out;
   index_t out_origin; ///< the item whose result goes to `out[0]`
-  /// With `folded_levels`, `out` gets one value for every 2^levels items. The items of a step that runs in
-  /// pieces wait in `staging` until they are all there, and are folded by that call of `ferry_run` or the
-  /// next.
-  std::byte* staging;
+  /// With `folded_levels` L, a step's items give one value for every 2^L, and 2^L steps' values are folded
+  /// again, into `out`. Each of those two stages collects its input in `staging` until it is all there. If
+  /// its last item suspends, the next call of `ferry_run` folds it.
+  std::byte* staging[2];
   bool staged;
   index_t extents[3]; ///< z, y, x
   std::byte* frames;

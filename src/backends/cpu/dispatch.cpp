@@ -14,7 +14,8 @@
 namespace ferry::detail::cpu {
 namespace {
 
-constexpr double cycles_per_thread = 1500;  ///< less work than this does not repay waking another thread
+constexpr double cycles_per_thread = 1500;  ///< less work than this does not repay calling on another thread
+constexpr double cycles_to_wake = 40000;    ///< nor this much waking one that sleeps
 constexpr double cycles_per_claim = 20000;  ///< nor this much a claim of its own
 constexpr index_t items_per_poll = 1 << 20; ///< a long run of cheap items looks at the signal this often
 
@@ -52,7 +53,8 @@ schedule schedule_for(const job& work, int threads) {
   // Where the cost is unknown, its estimate may be far too low: leave something for others to take.
   const double least = code.bounded ? cycles_per_claim / unit_cycles
                                     : std::min(cycles_per_claim / unit_cycles, double(units) / threads / 16);
-  return {units, threads, 1 + static_cast<index_t>(least), code.bounded ? 4 : 16};
+  return {units, threads, 1 + static_cast<index_t>(least), code.bounded ? 4 : 16,
+          code.bounded && unit_cycles * static_cast<double>(units) < cycles_to_wake};
 }
 
 void map_units(const job& work, claims& source) {
@@ -69,18 +71,27 @@ void map_units(const job& work, claims& source) {
   }
 }
 
+/// How many items compiled code folds together.
+index_t fold_span(const compile_result& code) {
+  return code.folded_levels > 0 ? index_t(code.step) << code.folded_levels : 1;
+}
+
 /// Feeds the tree the values of the items from `first` up to `last`.
 bool reduce_items(const compile_result& code, mapper& items, reduction_tree& tree, index_t first,
                   index_t last) {
-  const int level = last - first >= code.step ? code.folded_levels : 0;
+  const int once = last - first >= code.step ? code.folded_levels : 0;
+  const int twice = last - first >= fold_span(code) ? 2 * once : once;
   for (index_t next = 0; first < last; first = next) {
-    next = std::min(last, first + (tree.room(level) << level));
-    const index_t unfolded = code.folded_levels > 0 ? (next - first) % code.step : 0;
-    const bool mapped = code.folded_levels > 0
-                            ? items.own.map_and_fold(first, next, tree.space(level), tree.space())
-                            : items.map(first, next, tree.space());
-    if (!mapped || !tree.add((next - first - unfolded) >> level, next - 1, level) ||
-        !tree.add(unfolded, next - 1))
+    next = std::min(last, first + (tree.room(twice) << twice));
+    const index_t count = next - first, item = next - 1;
+    if (code.folded_levels == 0) {
+      if (!items.map(first, next, tree.space()) || !tree.add(count, item)) return false;
+      continue;
+    }
+    const index_t unfolded = count % code.step, folded_once = count % fold_span(code) - unfolded;
+    if (!items.own.map_and_fold(first, next, tree.space(twice), tree.space(), tree.space(once)) ||
+        !tree.add((count - folded_once - unfolded) >> twice, item, twice) ||
+        !tree.add(folded_once >> once, item, once) || !tree.add(unfolded, item))
       return false;
   }
   return true;
@@ -157,9 +168,9 @@ void run_launch(const command& launch, int cores) {
   const compile_result& code = launch.map->compiled;
   const index_t each = ceil_div(launch.count, threads);
   const index_t floor =
-      std::min<index_t>(each, code.bounded ? index_t(10 * cycles_per_claim / code.cycles) : code.step);
-  const auto wanted = static_cast<std::uint64_t>(
-      std::max<index_t>({each / 32, floor, code.folded_levels > 0 ? code.step : 1}));
+      std::min<index_t>(code.bounded ? each / 3 : each,
+                        code.bounded ? index_t(10 * cycles_per_claim / code.cycles) : code.step);
+  const auto wanted = static_cast<std::uint64_t>(std::max<index_t>({each / 32, floor, fold_span(code)}));
   const auto unit =
       static_cast<index_t>(threads == 1 ? std::bit_ceil<std::uint64_t>(each) : std::bit_floor(wanted));
   const scratch<2048> totals(ceil_div(launch.count, unit) * launch.work.result_size,

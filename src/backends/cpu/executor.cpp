@@ -48,8 +48,9 @@ bool executor::map(index_t first, index_t last, std::byte* out) {
   return run(first, last);
 }
 
-bool executor::map_and_fold(index_t first, index_t last, std::byte* out, std::byte* staging) {
-  worker_.staging = staging;
+bool executor::map_and_fold(index_t first, index_t last, std::byte* out, std::byte* items, std::byte* steps) {
+  worker_.staging[0] = items;
+  worker_.staging[1] = steps;
   worker_.staged = false;
   if (!map(first, last, out)) return false;
   if (worker_.staged) program_.run(&worker_, last, last); // the last item may have suspended

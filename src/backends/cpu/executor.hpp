@@ -16,9 +16,9 @@ public:
   /// Returns false if the launch is stopping and some of them did not finish.
   bool map(index_t first, index_t last, std::byte* out);
 
-  /// `map` for a reduction, from a multiple of the step. With `folded_levels`, the values of a last step that
-  /// is not whole are left in `staging`.
-  bool map_and_fold(index_t first, index_t last, std::byte* out, std::byte* staging);
+  /// `map` for a variant with `folded_levels`. What does not fill a step is left in `items`, and what the
+  /// steps that do not fill a second fold give is left in `steps`.
+  bool map_and_fold(index_t first, index_t last, std::byte* out, std::byte* items, std::byte* steps);
 
   /// Combines `pairs` pairs of values. A failure counts as that of `item`.
   bool combine(const std::byte* in, std::byte* out, index_t pairs, index_t item);

@@ -16,6 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 using word = std::atomic<std::uint32_t>;
+using clock = std::chrono::steady_clock;
+
+constexpr clock::duration spin_time = 1ms;
 
 struct alignas(64) share {
   std::atomic<index_t> next;
@@ -31,14 +34,14 @@ void wake(word& watched) { syscall(SYS_futex, &watched, FUTEX_WAKE_PRIVATE, 1); 
 /// Spins for as long as a gap between launches tends to last, giving way to other threads after a moment.
 template <class Ready>
 bool spin_until(Ready ready) {
-  using clock = std::chrono::steady_clock;
+
   const auto spin = [&] {
     for (int turn = 0; turn < 256; ++turn, relax())
       if (ready()) return true;
     return false;
   };
   if (spin()) return true;
-  for (const clock::time_point start = clock::now(); clock::now() - start < 1ms; sched_yield())
+  for (const clock::time_point start = clock::now(); clock::now() - start < spin_time; sched_yield())
     if (spin()) return true;
   return false;
 }
@@ -62,8 +65,8 @@ public:
     start_thread("ferry worker", [this] { serve(); });
   }
 
-  bool offer(task& work, int own) {
-    if (owned_.exchange(true, std::memory_order_acquire)) return false;
+  bool offer(task& work, int own, bool brief) {
+    if ((brief && !worth_waking()) || owned_.exchange(true, std::memory_order_acquire)) return false;
     task_ = &work;
     share_ = own;
     note_release(this);
@@ -86,6 +89,13 @@ public:
 private:
   enum : std::uint32_t { idle, asleep, offered, working, awaited };
 
+  /// Waking a thread takes longer than a brief launch, so it pays only when launches come in a row.
+  bool worth_waking() {
+    if (state_.load(std::memory_order_relaxed) != asleep) return true;
+    const clock::time_point now = clock::now();
+    return now - passed_over_.exchange(now, std::memory_order_relaxed) < spin_time;
+  }
+
   [[noreturn]] void serve() {
     for (;;) {
       const bool ready = spin_until([&] { return state_.load(std::memory_order_relaxed) == offered; });
@@ -107,6 +117,7 @@ private:
   int share_ = 0;
   task* task_ = nullptr;
   alignas(64) std::atomic<bool> owned_{false};
+  std::atomic<clock::time_point> passed_over_{};
 };
 
 struct pool {
@@ -138,16 +149,17 @@ void run_on_threads(const schedule& plan, task_body body, const void* context) {
   const scratch<4096> memory(threads * (sizeof(share) + sizeof(helper*)));
   auto* shares = reinterpret_cast<share*>(memory.data());
   auto** hired = reinterpret_cast<helper**>(shares + threads);
+  // The last unit may be short, so the last shares take the extra ones.
   const index_t each = plan.units / plan.threads, extra = plan.units % plan.threads;
   for (index_t k = 0, first = 0; k < plan.threads; first = shares[k++].last)
-    new (shares + k) share{first, first + each + (k < extra)};
+    new (shares + k) share{first, first + each + (k >= plan.threads - extra)};
   task work{body, context, plan.least, plan.divisor, shares, plan.threads};
 
   int count = 0;
   if (plan.threads > 1) {
     const pool& all = per_process<pool>();
     for (int k = 0; k < all.size && count + 1 < plan.threads; ++k)
-      if (all.helpers[k].offer(work, count + 1)) hired[count++] = all.helpers + k;
+      if (all.helpers[k].offer(work, count + 1, plan.brief)) hired[count++] = all.helpers + k;
   }
   claims own(work, 0);
   body(context, own);

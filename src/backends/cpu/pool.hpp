@@ -17,8 +17,9 @@ struct unit_range {
 struct schedule {
   index_t units;
   int threads;
-  index_t least;   ///< the fewest units that a thread claims at once
-  index_t divisor; ///< it claims one part in this many of what is left of a share
+  index_t least;      ///< the fewest units that a thread claims at once
+  index_t divisor;    ///< it claims one part in this many of what is left of a share
+  bool brief = false; ///< not worth waking a thread that sleeps
 };
 
 struct task;

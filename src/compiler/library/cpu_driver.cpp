@@ -42,7 +42,8 @@ public:
   [[gnu::always_inline]] row_runner(cpu_worker& worker, index_t first)
       : worker_(worker), limit_(worker.limit), position_(worker.position), width_(worker.extents[2]),
         height_(worker.extents[1]),
-        out_(worker.out - (worker.out_origin >> ferry_folded_levels) * ferry_result_size), x_(first) {
+        out_(worker.out - (worker.out_origin >> 2 * ferry_folded_levels) * ferry_result_size),
+        folds_(worker.staging[1]), x_(first) {
     if (ferry_rank > 1) {
       y_ = first / width_;
       x_ = first % width_;
@@ -88,15 +89,25 @@ private:
 
   /// Where a step from `x` puts its results.
   [[gnu::always_inline]] void* out(index_t x) const {
-    return out_ + ((row_ + x) >> ferry_folded_levels) * ferry_result_size;
+    if (ferry_folded_levels == 0) return out_ + (row_ + x) * ferry_result_size;
+    return folds_ + (((row_ + x) >> ferry_folded_levels) & (ferry_step_items - 1)) * ferry_result_size;
   }
 
   /// How many items of the current step have run.
   [[gnu::always_inline]] index_t in_step() const { return (row_ + x_) & (ferry_step_items - 1); }
 
+  /// Follows each step. Folding as the values come keeps the loads flowing, which a pause in the runtime does
+  /// not.
+  [[gnu::always_inline]] void fold_again() {
+    const index_t done = (row_ + x_) >> ferry_folded_levels;
+    if (ferry_folded_levels > 0 && (done & (ferry_step_items - 1)) == 0)
+      ferry_fold(folds_, out_ + ((done >> ferry_folded_levels) - ferry_lanes) * ferry_result_size);
+  }
+
   [[gnu::always_inline]] void fold_staged() {
     if (ferry_folded_levels == 0 || in_step() > 0 || !worker_.staged) return;
-    ferry_fold(worker_.staging, out(x_ - ferry_step_items));
+    ferry_fold(worker_.staging[0], out(x_ - ferry_step_items));
+    fold_again();
     worker_.staged = false;
   }
 
@@ -106,7 +117,7 @@ private:
     if (ferry_folded_levels == 0) return advance(count, Hook(out(x_), count, anchor, z_, y_, x_));
     count = least(count, ferry_step_items - in_step());
     worker_.staged = true;
-    if (!advance(count, Hook(worker_.staging + in_step() * ferry_result_size, count, anchor, z_, y_, x_)))
+    if (!advance(count, Hook(worker_.staging[0] + in_step() * ferry_result_size, count, anchor, z_, y_, x_)))
       return false;
     fold_staged();
     return true;
@@ -159,6 +170,7 @@ private:
     do {
       if (ferry_on_host) worker_.item = row_ + x_;
       if (!advance(ferry_step_items, ferry_step(out(x_), 0, anchor, z_, y_, x_))) return false;
+      fold_again();
     } while (x_ + ferry_step_items <= last);
     return true;
   }
@@ -173,7 +185,7 @@ private:
   cpu_worker& worker_;
   const index_t* limit_;
   index_t position_, width_, height_;
-  std::byte* out_;
+  std::byte *out_, *folds_;
   index_t row_ = 0; ///< the number of the row's first item
   index_t z_ = 0, y_ = 0, x_;
 };

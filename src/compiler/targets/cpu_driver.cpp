@@ -49,7 +49,10 @@ public:
     connect("ferry_part", versions_.part);
     connect("ferry_border", versions_.border);
     connect("ferry_single", versions_.single);
-    for (CallBase* fold : calls_of(*k_.module, "ferry_fold")) fold->setCalledFunction(versions_.fold);
+    for (CallBase* fold : calls_of(*k_.module, "ferry_fold")) {
+      fold->setCalledFunction(versions_.fold);
+      inline_call(*fold);
+    }
     for (CallBase* fence : calls_of(*k_.module, "ferry_fence_streams")) {
       IRBuilder<>(fence).CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
       fence->eraseFromParent();
