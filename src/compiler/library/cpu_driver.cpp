@@ -167,6 +167,8 @@ private:
     if (ferry_lanes > 1 &&
         (lead > 0 || last - x_ < ferry_step_items || (ferry_folded_levels > 0 && in_step() > 0)))
       return run_piece<ferry_part>(lead > 0 ? lead : least(ferry_lanes, last - x_), anchor);
+    // Scalar code is meant to stay scalar across items.
+#pragma clang loop vectorize(disable) interleave(disable)
     do {
       if (ferry_on_host) worker_.item = row_ + x_;
       if (!advance(ferry_step_items, ferry_step(out(x_), 0, anchor, z_, y_, x_))) return false;

@@ -32,6 +32,17 @@ struct masked_access {
                     : build.CreateAlignedLoad(type, address, alignment);
   }
 
+  /// Whether the access can be done for all lanes. A load also can if it stays in the page of a lane that is
+  /// on.
+  Value* can_be_full(IRBuilder<>& build) const {
+    if (is_store || !consecutive) return build.CreateAndReduce(mask);
+    constexpr std::uint64_t page = 4096;
+    const std::uint64_t bytes = call.getDataLayout().getTypeStoreSize(type);
+    Value* in_page = build.CreateAnd(build.CreatePtrToInt(address, build.getInt64Ty()), page - 1);
+    return build.CreateLogicalAnd(build.CreateOrReduce(mask),
+                                  build.CreateICmpULE(in_page, build.getInt64(page - bytes)));
+  }
+
   /// A loop out of line, where LLVM would emit a branch for each lane.
   Value* emit_partial(IRBuilder<>& build) const {
     Value* addresses = address;
@@ -69,10 +80,15 @@ void lower_masked(kernel& k, const masked_access& access) {
     return;
 
   Instruction *full = nullptr, *partial = nullptr;
-  SplitBlockAndInsertIfThenElse(build.CreateAndReduce(access.mask), access.call.getIterator(), &full,
-                                &partial, MDBuilder(k.context).createBranchWeights(8, 1));
+  SplitBlockAndInsertIfThenElse(access.can_be_full(build), access.call.getIterator(), &full, &partial,
+                                MDBuilder(k.context).createBranchWeights(8, 1));
   build.SetInsertPoint(full);
   Value* whole = access.emit_full(build);
+  // LLVM must conclude nothing from a read that may pass the end of its object.
+  if (auto* load = dyn_cast<LoadInst>(whole)) {
+    load->setVolatile(true);
+    whole = build.CreateSelect(access.mask, load, access.call.getArgOperand(2));
+  }
   build.SetInsertPoint(partial);
   Value* some = access.consecutive && k.target.can_mask(size) ? build.Insert(access.call.clone())
                                                               : access.emit_partial(build);
