@@ -27,7 +27,7 @@ bool may_fix_rows(const stage_use& use) {
          use.extents[0] * use.extents[1] * use.extents[2] >= min_items_to_fix_rows;
 }
 
-bool guards_hold(const variant& candidate, const stage_use& use) {
+bool guards_hold(const variant& candidate, const stage_use& use, bool is_rival = false) {
   const memory_guards& guards = candidate.compiled.guards;
   const capture* captures = use.bound.code->captures;
   for (const memory_guards::known_bytes& known : guards.constants) {
@@ -41,7 +41,7 @@ bool guards_hold(const variant& candidate, const stage_use& use) {
     regions[k] = region_of(captures, guards.used[k], use.bound.closure);
     magnitude |= regions[k].magnitude;
     bytes += regions[k].size;
-    if (regions[k].short_rows && !guards.fixed_rows && may_fix_rows(use)) return false;
+    if (regions[k].short_rows && !guards.fixed_rows && !is_rival && may_fix_rows(use)) return false;
   }
   for (const memory_guards::pair& pair : guards.pairs)
     if (regions[pair.first].overlaps(regions[pair.second]) != pair.overlap) return false;
@@ -96,6 +96,10 @@ const variant& select_variant(backend& device, const stage_use& use, bool& compi
   if (const variant* found = find_variant(device, wanted)) return *found;
   compiled = true;
   return add_variant(device, wanted);
+}
+
+bool rival_fits(const variant& rival, const command& launch) {
+  return guards_hold(rival, {launch.work.map, launch.extents, rival.facts, launch.work.result_size, 0}, true);
 }
 
 const variant& make_scalar_rival(const command& launch) {

@@ -33,7 +33,11 @@ struct stage_use {
 /// The variant that fits, compiled now if there is none; then `compiled` is set.
 const variant& select_variant(backend& device, const stage_use& use, bool& compiled);
 
-/// Scalar code for the launch's map stage. It holds wherever that variant does, and counts as a part of it.
+/// Scalar code for the launch's map stage, which counts as a part of that stage's variant.
 const variant& make_scalar_rival(const command& launch);
+
+/// Whether a rival serves a later launch of its variant too. It may have assumed more of the one it was made
+/// for.
+bool rival_fits(const variant& rival, const command& launch);
 
 } // namespace ferry::detail

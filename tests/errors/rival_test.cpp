@@ -25,6 +25,18 @@ TEST(rival, results_side_effects_and_exit_counts_stay_exact) {
   EXPECT_EQ(visits.to_vector(), std::vector<int>(many, repeats));
 }
 
+TEST(rival, what_it_assumed_of_one_launch_is_not_used_for_another) {
+  const auto always_short = noise<int>(1, many, 3);
+  for (const index_t length : {20, 4, 5}) {
+    const auto other = noise<int>(2, many, length);
+    for (int round = 0; round < (length == 4 ? repeats : 1); ++round)
+      check_values(ferry::shape(many), [=](index_t i) {
+        const std::uint64_t large = (static_cast<__uint128_t>(hash(i)) << 70) % (2 * i + 1); // slow on lanes
+        return always_short(i, 2) + other(i, other.extent(1) - 1) + large;
+      });
+  }
+}
+
 TEST(rival, the_lowest_failure_still_wins) {
   const ferry::array<index_t> out(many);
   for (index_t round = 0; round < repeats; ++round) {

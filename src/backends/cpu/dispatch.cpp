@@ -76,6 +76,16 @@ index_t fold_span(const compile_result& code) {
   return code.folded_levels > 0 ? index_t(code.step) << code.folded_levels : 1;
 }
 
+/// A power of two. Each unit ends with a call per level of the tree, so cheap items come in large ones.
+index_t reduction_unit_for(const command& launch, int threads) {
+  const compile_result& code = launch.map->compiled;
+  const index_t each = ceil_div(launch.count, threads);
+  if (threads == 1) return static_cast<index_t>(std::bit_ceil<std::uint64_t>(each));
+  const index_t least = code.bounded ? std::min(each / 3, index_t(10 * cycles_per_claim / code.cycles))
+                                     : std::min<index_t>(each, code.step);
+  return static_cast<index_t>(std::bit_floor<std::uint64_t>(std::max({each / 32, least, fold_span(code)})));
+}
+
 /// Feeds the tree the values of the items from `first` up to `last`.
 bool reduce_items(const compile_result& code, mapper& items, reduction_tree& tree, index_t first,
                   index_t last) {
@@ -164,15 +174,7 @@ void run_launch(const command& launch, int cores) {
                        threads);
     return;
   }
-  // Each unit ends with a call per level of the tree, so cheap items come in large units.
-  const compile_result& code = launch.map->compiled;
-  const index_t each = ceil_div(launch.count, threads);
-  const index_t floor =
-      std::min<index_t>(code.bounded ? each / 3 : each,
-                        code.bounded ? index_t(10 * cycles_per_claim / code.cycles) : code.step);
-  const auto wanted = static_cast<std::uint64_t>(std::max<index_t>({each / 32, floor, fold_span(code)}));
-  const auto unit =
-      static_cast<index_t>(threads == 1 ? std::bit_ceil<std::uint64_t>(each) : std::bit_floor(wanted));
+  const index_t unit = reduction_unit_for(launch, threads);
   const scratch<2048> totals(ceil_div(launch.count, unit) * launch.work.result_size,
                              launch.work.result_alignment);
   const job work{launch, unit, totals.data()};

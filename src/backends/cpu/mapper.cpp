@@ -13,7 +13,8 @@ constexpr index_t heats_per_launch = 128; ///< the loser may be ten times slower
 mapper::mapper(const command& launch)
     : own(launch, *launch.map, launch.work.map), launch_(launch),
       contest_(program_of(*launch.map).speed_contest) {
-  if (contest_.rival() && (contest_.open() || contest_.rival_leads()))
+  if (contest_.rival() && (contest_.open() || contest_.rival_leads()) &&
+      rival_fits(*contest_.rival(), launch))
     rival_.emplace(launch, *contest_.rival(), launch.work.map);
 }
 

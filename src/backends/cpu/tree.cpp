@@ -8,13 +8,13 @@ namespace {
 
 /// Small enough that the busy levels stay in the first-level cache.
 constexpr std::size_t level_bytes = 4096;
-constexpr std::size_t least_block = cpu_frame_capacity; ///< holds any step
 
 } // namespace
 
 reduction_tree::reduction_tree(const command& launch, index_t most)
     : value_size_(launch.work.result_size), most_(std::bit_ceil(static_cast<std::uint64_t>(most))),
-      block_(std::max(least_block, std::bit_floor(level_bytes / value_size_))),
+      block_(std::max<index_t>(
+          {2, launch.map->compiled.step, index_t(std::bit_floor(level_bytes / value_size_))})),
       levels_(lay_out(), launch.work.result_alignment),
       combiner_(launch, *launch.combine, launch.work.combine) {}
 
