@@ -26,7 +26,7 @@ executor::executor(const command& launch, const variant& code, const bound_stage
   worker_.frames = frames_.data();
   worker_.limit = launch.signal.limit_address();
   worker_.border_items = 0;
-  resume_number(-1) = 0;
+  any_suspended() = 0;
   if (compiled_.frame_size > 0) std::memset(&resume_number(0), 0, sizeof(std::int32_t) * compiled_.step);
 }
 
@@ -36,10 +36,10 @@ executor::~executor() {
     variant_.borders_too_wide = true;
 }
 
-/// Slot -1 is the header's flag.
+std::int32_t& executor::any_suspended() const { return *reinterpret_cast<std::int32_t*>(worker_.frames); }
+
 std::int32_t& executor::resume_number(index_t slot) const {
-  auto* words = reinterpret_cast<std::int32_t*>(worker_.frames);
-  return slot < 0 ? words[0] : words[frame_header / sizeof *words + slot];
+  return reinterpret_cast<std::int32_t*>(worker_.frames + frame_header)[slot];
 }
 
 bool executor::map(index_t first, index_t last, std::byte* out) {
@@ -72,7 +72,7 @@ bool executor::run(index_t first, index_t last) {
     if (!combining_) worker_.position = first;
     if (worker_.position >= launch_.signal.limit()) return false;
     first = program_.run(&worker_, first, last);
-    if (std::exchange(resume_number(-1), 0) != 0 && !finish_suspended()) return false;
+    if (std::exchange(any_suspended(), 0) != 0 && !finish_suspended()) return false;
   }
   return true;
 }
@@ -109,7 +109,7 @@ bool executor::finish_item(index_t slot) {
     while ((exit = resume_number(slot)) < 0) program_.continuation(exit)(worker_.frames, slot);
     if (exit > 0) program_.continuation(exit)(worker_.frames, slot);
   });
-  resume_number(-1) = 0;
+  any_suspended() = 0;
   if (exit <= 0) return finished;
   const bool reported = !finished || report_exit(exit, number);
   ++resumed_;

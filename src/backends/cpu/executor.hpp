@@ -29,6 +29,7 @@ private:
   bool finish_suspended();
   bool finish_item(index_t slot);
   bool report_exit(std::int32_t resume_number, index_t item);
+  std::int32_t& any_suspended() const;
   std::int32_t& resume_number(index_t slot) const;
 
   const command& launch_;

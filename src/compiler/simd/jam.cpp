@@ -3,15 +3,8 @@
 #include "compiler/passes/safepoints.hpp"
 #include "compiler/simd/lanes.hpp"
 
-#include <llvm/ADT/PostOrderIterator.h>
-
 namespace ferry::compiler {
 namespace {
-
-bool is_any_lane(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  return call && call->getCalledFunction()->getName().starts_with(any_function);
-}
 
 /// What each copy needs of its own. The copies' masks meet in `any`, which keeps their control flow one.
 SmallPtrSet<const Value*, 32> copied_values(const Function& wide, ArrayRef<jam_step> steps) {

@@ -6,6 +6,8 @@
 namespace ferry::compiler {
 namespace {
 
+constexpr const char* any_function = "ferry.any";
+
 unsigned lane_count(const Value* mask) { return cast<FixedVectorType>(mask->getType())->getNumElements(); }
 
 /// A value or a struct, in memory where lanes can be picked by number.
@@ -167,6 +169,11 @@ Value* any_lane(IRBuilderBase& build, Value* mask) {
   any->setDoesNotThrow();
   any->setWillReturn();
   return build.CreateCall(any, mask);
+}
+
+bool is_any_lane(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call && call->getCalledFunction()->getName().starts_with(any_function);
 }
 
 Value* when_any_lane(IRBuilderBase& build, Value* mask, Value* usual, function_ref<Value*()> rare) {

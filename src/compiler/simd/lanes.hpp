@@ -5,10 +5,6 @@
 
 namespace ferry::compiler {
 
-/// `i1 (<N x i1>)`: whether any lane is set. It stays a call until vectors are jammed, which combines the
-/// copies.
-inline constexpr const char* any_function = "ferry.any";
-
 /// A vector of `lanes` values of `type`; for a struct, a struct of such vectors.
 Type* wide_type(Type* type, unsigned lanes);
 
@@ -24,7 +20,9 @@ inline bool is_full(const Value* mask) {
 
 Value* reverse_lanes(IRBuilderBase& build, Value* vector);
 
+/// Whether any lane is set. It stays a call until vectors are jammed, which combines the copies.
 Value* any_lane(IRBuilderBase& build, Value* mask);
+bool is_any_lane(const Instruction& instruction);
 
 /// Emits `rare()` behind a test that some lane of `mask` is set. Gives its value, or else `usual`.
 Value* when_any_lane(IRBuilderBase& build, Value* mask, Value* usual, function_ref<Value*()> rare);

@@ -75,9 +75,7 @@ void lower_masked(kernel& k, const masked_access& access) {
     if (access.consecutive) replace_and_erase(access.call, access.emit_full(build));
     return;
   }
-  if (access.consecutive ? k.target.masks_well(size, access.is_store)
-                         : k.target.gathers_well(size, access.is_store))
-    return;
+  if (access.consecutive ? k.target.masks_well(size, access.is_store) : k.target.gathers_well(size)) return;
 
   Instruction *full = nullptr, *partial = nullptr;
   SplitBlockAndInsertIfThenElse(access.can_be_full(build), access.call.getIterator(), &full, &partial,
@@ -132,7 +130,7 @@ bool stream_stores(kernel& k, Function& wide) {
 
 bool lower_vectors(kernel& k, Function& wide, bool may_stream) {
   for (CallInst* call : all_of_type<CallInst>(wide)) {
-    if (call->getCalledFunction()->getName().starts_with(any_function))
+    if (is_any_lane(*call))
       replace_and_erase(*call, IRBuilder<>(call).CreateOrReduce(call->getArgOperand(0)));
     else if (is_contained({Intrinsic::masked_load, Intrinsic::masked_store, Intrinsic::masked_gather,
                            Intrinsic::masked_scatter},

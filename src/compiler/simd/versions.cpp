@@ -41,9 +41,7 @@ Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes,
 Function* jam_rows(kernel& k, Function& step, unsigned rows) {
   const jam_step steps[] = {{parameter::y, 1},
                             {parameter::out, static_cast<std::int64_t>(k.request.result_size), true}};
-  const bool branches = any_of(all_of_type<CallInst>(step), [](const CallInst* call) {
-    return call->getCalledFunction()->getName().starts_with(any_function);
-  });
+  const bool branches = any_of(instructions(step), is_any_lane);
   if (rows == 1 || branches || !argument(step, parameter::frames)->use_empty() || !can_jam(step, steps))
     return nullptr;
   Function* jammed = copy_function(step, "rows");

@@ -24,7 +24,7 @@ struct cpu_target {
   }
 
   /// Whether LLVM compiles a masked gather or scatter to one instruction.
-  bool gathers_well(std::int64_t size, bool /*is_store*/) const { return set == avx512 && size >= 4; }
+  bool gathers_well(std::int64_t size) const { return set == avx512 && size >= 4; }
 
   using enum detail::instruction_set;
   detail::instruction_set set;
