@@ -28,6 +28,19 @@ target_link_libraries(ferry_plugin PRIVATE ferry_llvm_headers)
 
 add_subdirectory(compiler)
 
+# Each GPU back end is a library of its own, which the runtime loads on demand.
+add_custom_target(ferry_back_ends)
+function(ferry_add_back_end name)
+  add_library(ferry_${name} MODULE ${ARGN})
+  set_target_properties(ferry_${name} PROPERTIES OUTPUT_NAME ferry-${name})
+  target_include_directories(ferry_${name} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_link_options(ferry_${name} PRIVATE LINKER:-z,nodelete,-z,defs)
+  add_dependencies(ferry_back_ends ferry_${name})
+  install(TARGETS ferry_${name} LIBRARY DESTINATION lib)
+endfunction()
+add_subdirectory(backends/cuda)
+add_subdirectory(backends/opencl)
+
 # What a program that launches kernels links to.
 add_library(ferry INTERFACE)
 target_link_libraries(ferry INTERFACE ferry_runtime)
@@ -35,6 +48,6 @@ set(with_plugin "$<AND:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<VERSION_GREATER_EQUAL:
 target_compile_options(ferry INTERFACE "$<${with_plugin}:-DFERRY_PLUGIN>"
                        "$<${with_plugin}:-fplugin=$<TARGET_FILE:$<TARGET_NAME:ferry_plugin>>>"
                        "$<${with_plugin}:-fpass-plugin=$<TARGET_FILE:$<TARGET_NAME:ferry_plugin>>>")
-add_dependencies(ferry ferry_plugin ferry_compiler)
+add_dependencies(ferry ferry_plugin ferry_compiler ferry_back_ends)
 add_library(Ferry::ferry ALIAS ferry)
 add_library(Ferry::runtime ALIAS ferry_runtime)

@@ -18,7 +18,7 @@ foreach(name maths cpu_driver)
 endforeach()
 set_source_files_properties(passes/libraries.cpp PROPERTIES OBJECT_DEPENDS "${bitcode}")
 
-file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp passes/*.cpp simd/*.cpp targets/*.cpp)
+file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp passes/*.cpp simd/*.cpp gpu/*.cpp opencl/*.cpp targets/*.cpp)
 add_library(ferry_compiler MODULE ${compiler_sources})
 set_target_properties(ferry_compiler PROPERTIES OUTPUT_NAME ferry-compiler EXPORT_NAME compiler)
 target_include_directories(ferry_compiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
@@ -27,7 +27,7 @@ target_precompile_headers(ferry_compiler PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/
 target_compile_options(ferry_compiler PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 
 # LLD initializes every target that LLVM was built with. Those that Ferry does not use do nothing.
-set(targets X86 AArch64)
+set(targets X86 AArch64 NVPTX AMDGPU SPIRV)
 set(unused_targets ${LLVM_TARGETS_TO_BUILD})
 list(REMOVE_ITEM unused_targets ${targets})
 foreach(target ${unused_targets})

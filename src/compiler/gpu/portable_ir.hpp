@@ -1,0 +1,40 @@
+// The IR that the one GPU lowering hands to a target.
+//
+// Its entries are the functions with external linkage. Each returns void, takes global pointers and then
+// i64 words, and has `group_size_attribute`. Any other function is internal, takes and returns numbers only,
+// touches no memory but its own variables, and does not recurse.
+//
+// Every pointer has one address space for good: there are no casts between spaces, no pointers in memory, and
+// no conversions between pointers and integers. The only global variables are byte arrays in shared memory.
+// All threads of a group reach each barrier, and all lanes each shuffle. Atomics are at device scope.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace ferry::compiler {
+
+/// Private memory is in the data layout's space for allocas.
+inline constexpr unsigned global_space = 1, shared_space = 3;
+
+/// On an entry: the number of threads in each of its groups.
+inline constexpr const char* group_size_attribute = "ferry-group-size";
+
+/// The calls that each target replaces.
+namespace primitive {
+inline constexpr const char* thread = "ferry_gpu_thread";   ///< `i32 ()`: the position within the group
+inline constexpr const char* group = "ferry_gpu_group";     ///< `i32 ()`: the group's position in the grid
+inline constexpr const char* barrier = "ferry_gpu_barrier"; ///< `void ()`: orders shared and global memory
+
+/// `i32 (i32 value, i32 distance)`: the value of the lane that is `distance` higher, or anything if there is
+/// none. Only where the target has more than one lane.
+inline constexpr const char* shuffle_down = "ferry_gpu_shuffle_down";
+} // namespace primitive
+
+/// Valid code that the device cannot run, so that the launch moves to the CPU. The text is a cause, such as
+/// "double precision, which the device lacks".
+struct beyond_device : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+} // namespace ferry::compiler
