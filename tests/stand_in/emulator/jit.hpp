@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernel.hpp"
+
+namespace stand_in {
+
+/// Compiles textual IR for the host. `architecture` is the start of the triple that it must have. The code is
+/// never freed. Throws `failure`.
+std::vector<kernel> compile(const std::string& ir, const char* architecture);
+
+} // namespace stand_in
