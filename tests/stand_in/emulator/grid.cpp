@@ -52,13 +52,17 @@ struct meeting {
   std::vector<worker*> arrived;
 };
 
+struct alignas(region_alignment) aligned_bytes {
+  std::byte bytes[region_alignment];
+};
+
 /// A group that has started.
 struct resident_group {
   unsigned index = 0;
   unsigned live = 0; ///< threads that have yet to return
   meeting barrier;
   std::vector<meeting> warps;
-  std::vector<std::vector<std::byte>> shared;
+  std::vector<std::vector<aligned_bytes>> shared; ///< for each variable
 };
 
 class scheduler;
@@ -173,10 +177,11 @@ private:
     place->index = index;
     place->live = work.group_size;
     place->warps.resize((work.group_size + work.lanes - 1) / work.lanes);
-    place->shared.resize(work.code->shared_sizes.size());
+    place->shared.resize(work.code->shared.size());
     for (std::size_t k = 0; k < place->shared.size(); ++k) {
-      place->shared[k].resize(work.code->shared_sizes[k]);
-      fill_with_garbage(place->shared[k].data(), place->shared[k].size());
+      const std::size_t size = work.code->shared[k].size;
+      place->shared[k].resize(size / region_alignment + 1);
+      fill_with_garbage(place->shared[k].front().bytes, size);
     }
     starting_ = place;
     thread_order_ = scrambled(work.group_size, index);
@@ -232,13 +237,13 @@ std::byte* hook::global(address at, std::uint64_t size, std::uint64_t alignment)
 }
 
 std::byte* hook::shared(address at, std::uint64_t size, std::uint64_t alignment) {
-  auto& variables = active->current->group->shared;
-  const std::size_t variable = (at >> shared_offset_bits) - 1, offset = at - shared_address(variable);
+  const std::vector<shared_variable>& variables = active->work.code->shared;
+  const std::size_t k = at >> shared_offset_bits;
   if (size == 0) return nullptr;
-  if (variable >= variables.size() || offset + size > variables[variable].size())
+  if (k >= variables.size() || at < variables[k].start || at + size > variables[k].start + variables[k].size)
     active->fail(illegal_address, "stray access to shared memory at", at);
   if (at & (alignment - 1)) active->fail(misaligned_address, "misaligned access to shared memory at", at);
-  return variables[variable].data() + offset;
+  return reinterpret_cast<std::byte*>(active->current->group->shared[k].data()) + (at - variables[k].start);
 }
 
 void hook::poll() {

@@ -23,26 +23,25 @@ bool is_device_pointer(const Value* value) {
   return type->isPointerTy() && is_contained({global_space, shared_space}, type->getPointerAddressSpace());
 }
 
-/// Replaces the variables with addresses, and returns their sizes.
-std::vector<std::size_t> place_shared_variables(Module& module) {
-  std::vector<std::size_t> sizes;
+/// Replaces the variables with addresses that are aligned no better than they ask.
+std::vector<shared_variable> place_shared_variables(Module& module) {
+  const DataLayout& layout = module.getDataLayout();
+  std::vector<shared_variable> placed;
   std::size_t total = 0;
   for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
     if (!variable.getName().starts_with("llvm.")) {
       if (variable.getAddressSpace() != shared_space) reject(variable.getName() + " is not in shared memory");
-      // As badly aligned as it allows.
-      const std::size_t skew = variable.getAlign().valueOrOne().value();
-      const std::size_t size = module.getDataLayout().getTypeAllocSize(variable.getValueType());
-      Constant* start =
-          ConstantInt::get(Type::getInt64Ty(module.getContext()), shared_address(sizes.size()) + skew);
-      variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(start, variable.getType()));
-      sizes.push_back(skew + size);
-      total += size;
+      const std::uint64_t start =
+          (placed.size() << shared_offset_bits) + layout.getPreferredAlign(&variable).value();
+      variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(
+          ConstantInt::get(Type::getInt64Ty(module.getContext()), start), variable.getType()));
+      placed.push_back({start, layout.getTypeAllocSize(variable.getValueType())});
+      total += placed.back().size;
     }
     variable.eraseFromParent();
   }
   if (total > max_shared_bytes) reject("the code uses too much shared memory");
-  return sizes;
+  return placed;
 }
 
 class body_rewriter {
@@ -196,7 +195,7 @@ kernel wrap_entry(Function& entry) {
 } // namespace
 
 std::vector<kernel> rewrite_for_host(Module& module) {
-  const std::vector<std::size_t> shared_sizes = place_shared_variables(module);
+  const std::vector<shared_variable> shared = place_shared_variables(module);
   std::vector<Function*> bodies;
   for (Function& function : module)
     if (!function.isDeclaration()) bodies.push_back(&function);
@@ -207,7 +206,7 @@ std::vector<kernel> rewrite_for_host(Module& module) {
     rewriter.rewrite(*function);
     if (is_contained({CallingConv::PTX_Kernel, CallingConv::AMDGPU_KERNEL}, function->getCallingConv())) {
       entries.push_back(wrap_entry(*function));
-      entries.back().shared_sizes = shared_sizes;
+      entries.back().shared = shared;
     }
     function->setCallingConv(CallingConv::C);
     function->setLinkage(GlobalValue::InternalLinkage);

@@ -1,0 +1,1 @@
+// A library with a driver's name and none of its symbols.
