@@ -2,190 +2,14 @@
 /// FERRY_MATHS_SAMPLES sets the number of samples per range, and prints the worst error of each function.
 
 #include "compiler/library/maths.cpp" // NOLINT(bugprone-suspicious-include): the entries have no header.
-
-#include <gtest/gtest.h>
-
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstdint>
-#include <cstdlib>
-#include <initializer_list>
-#include <iomanip>
-#include <iostream>
-#include <limits>
-#include <numbers>
-#include <random>
-#include <sstream>
-#include <string>
-#include <type_traits>
-#include <vector>
+#include "maths/accuracy.hpp"
+#include "maths/complex_accuracy.hpp"
 
 extern "C" bool ferry_has_fma() { return FERRY_TEST_FMA != 0; }
 
 namespace {
 
-namespace maths = ferry::maths;
-using wide = long double;
-template <class T>
-using limits = std::numeric_limits<T>;
-
-const char* requested_samples() { return std::getenv("FERRY_MATHS_SAMPLES"); }
-
-long sample_count() { return requested_samples() != nullptr ? std::stol(requested_samples()) : 6000; }
-
-/// The distance in ULP. A result of the wrong class or sign is infinitely far.
-template <class T>
-double ulp_error(T got, wide want) {
-  constexpr double wrong = limits<double>::infinity();
-  if (std::isnan(got) || std::isnan(want)) {
-    return std::isnan(got) && std::isnan(want) ? 0 : wrong;
-  }
-  if (std::signbit(got) != std::signbit(want)) {
-    return wrong;
-  }
-  if (want == 0 || std::isinf(want)) {
-    return got == want ? 0 : wrong;
-  }
-  // Overflow counts as the first power of two that is out of range.
-  const wide top = 2 * std::ldexp(wide{1}, limits<T>::max_exponent - 1);
-  const wide expected = std::min(std::abs(want), top);
-  const int exponent = std::clamp(std::ilogb(expected) + 1, limits<T>::min_exponent, limits<T>::max_exponent);
-  const wide distance = std::abs(std::min<wide>(std::abs(got), top) - expected);
-  return static_cast<double>(std::ldexp(distance, limits<T>::digits - exponent));
-}
-
-/// Special values, and the values at which a routine changes method, with their neighbours and negatives.
-template <class T>
-std::vector<T> edge_values() {
-  using limit = limits<T>;
-  std::vector<T> centres = {limit::min(),
-                            limit::epsilon(),
-                            limit::max(),
-                            limit::max() / 4,
-                            1 / limit::epsilon(),
-                            2 / limit::epsilon(),
-                            4 / limit::epsilon(),
-                            std::log(limit::max()),
-                            std::log(limit::min()),
-                            std::log(limit::denorm_min()),
-                            std::acosh(limit::max()),
-                            std::numbers::sqrt2_v<T>,
-                            std::numbers::pi_v<T>};
-  for (const double x : {0., 0.5, 0.625, 1., 2., 3., 4., 6., 10.125, 20., 27.3125, 128., 150., 1024., 1075.,
-                         0x1p17, 0x1p40, 0x1p50}) {
-    centres.push_back(static_cast<T>(x));
-  }
-  std::vector<T> values = {limit::quiet_NaN(), -limit::quiet_NaN()};
-  for (const T centre : centres) {
-    for (const T x : {std::nextafter(centre, T(0)), centre, std::nextafter(centre, limit::infinity())}) {
-      values.insert(values.end(), {x, -x});
-    }
-  }
-  return values;
-}
-
-class sampler {
-public:
-  /// Any bit pattern, so that every exponent is as likely as any other.
-  template <class T>
-  T any() {
-    return std::bit_cast<T>(static_cast<maths::bits<T>>(engine_()));
-  }
-
-  template <class T>
-  T between(wide low, wide high) {
-    return static_cast<T>(low + (high - low) * 0x1p-64L * static_cast<wide>(engine_()));
-  }
-
-  /// Either sign, and a magnitude whose logarithm is uniform.
-  template <class T>
-  T across_binades(int low, int high) {
-    const auto exponent = static_cast<int>(std::floor(between<double>(low, high)));
-    return std::copysign(std::ldexp(between<T>(1, 2), exponent), any<T>());
-  }
-
-private:
-  std::mt19937_64 engine_{1};
-};
-
-/// The worst error of one function so far, and where it arose.
-template <class T>
-class worst_error {
-public:
-  void add(T got, wide want, std::initializer_list<T> arguments) {
-    const double error = ulp_error(got, want);
-    if (error <= error_) {
-      return;
-    }
-    error_ = error;
-    std::ostringstream text;
-    text << std::setprecision(limits<T>::max_digits10);
-    for (const T x : arguments) {
-      text << x << ' ';
-    }
-    text << "gives " << got << " for " << want;
-    place_ = text.str();
-  }
-
-  void expect_within(double bound, const char* name) const {
-    EXPECT_LE(error_, bound) << name << ": " << place_;
-    if (requested_samples() != nullptr) {
-      std::cout << name << (maths::is_float<T> ? " float " : " double ") << error_ << " ULP: " << place_
-                << '\n';
-    }
-  }
-
-private:
-  double error_ = 0;
-  std::string place_;
-};
-
-template <class T>
-void check_unary(const char* name, T (*routine)(T), wide (*reference)(wide), double bound) {
-  worst_error<T> worst;
-  const auto check = [&](T x) { worst.add(routine(x), reference(x), {x}); };
-  std::ranges::for_each(edge_values<T>(), check);
-  sampler random;
-  const wide exp_range = -std::log(wide{limits<T>::denorm_min()});
-  for (long i = sample_count(); i > 0; --i) {
-    check(random.any<T>());
-    check(random.across_binades<T>(-limits<T>::digits - 4, limits<T>::digits + 4));
-    check(1 + random.across_binades<T>(-limits<T>::digits, 0));
-    check(random.between<T>(-2, 2));
-    check(random.between<T>(-30, 30));
-    check(random.between<T>(-exp_range, exp_range));
-  }
-  worst.expect_within(bound, name);
-}
-
-template <class T>
-void check_binary(const char* name, T (*routine)(T, T), wide (*reference)(wide, wide), double bound) {
-  worst_error<T> worst;
-  const auto check = [&](T x, T y) { worst.add(routine(x, y), reference(x, y), {x, y}); };
-  const std::vector<T> edges = edge_values<T>();
-  for (const T x : edges) {
-    for (const T y : edges) {
-      check(x, y);
-    }
-  }
-  sampler random;
-  const wide exp_range = -std::log(wide{limits<T>::denorm_min()});
-  for (long i = sample_count(); i > 0; --i) {
-    const T x = random.any<T>();
-    check(x, random.any<T>());
-    check(x, x * random.across_binades<T>(-limits<T>::digits, 4));
-    const T small = random.between<T>(-4, 4);
-    check(small, random.between<T>(-4, 4));
-    check(small, std::round(random.between<T>(-40, 40)));
-    check(small * std::round(random.between<T>(-1000, 1000)), small);
-    // These spread pow's results over the whole range, where an error in the logarithm counts most.
-    for (const T base : {std::abs(x), random.between<T>(0.5, 2)}) {
-      check(base, random.between<T>(-exp_range, exp_range) / std::log(base));
-    }
-  }
-  worst.expect_within(bound, name);
-}
+using namespace accuracy;
 
 template <class T>
 auto entry(auto for_float, auto for_double) {
@@ -200,6 +24,9 @@ auto entry(auto for_float, auto for_double) {
   check_unary(#name, entry<TypeParam>(ferry_##name##f, ferry_##name), name##l, bound)
 #define CHECK_BINARY(name, bound)                                                                            \
   check_binary(#name, entry<TypeParam>(ferry_##name##f, ferry_##name), name##l, bound)
+#define CHECK_COMPLEX(name, bound)                                                                           \
+  check_complex<TypeParam>(                                                                                  \
+      #name, entry<TypeParam>(ferry_c##name##f, ferry_c##name), [](auto z) { return std::name(z); }, bound)
 
 template <class T>
 class routines : public testing::Test {};
@@ -252,9 +79,88 @@ TYPED_TEST(routines, error_functions_are_accurate) {
   CHECK_UNARY(erfc, 4);
 }
 
-TYPED_TEST(routines, exact_functions_match_libm) {
+TYPED_TEST(routines, gamma_functions_are_accurate) {
+  using real = TypeParam;
+  CHECK_UNARY(tgamma, 10);
+  worst_error<real> positive, negative;
+  for_each_argument<real>([&](real x) {
+    int sign = 0, wanted_sign = 0;
+    const real got = entry<real>(ferry_lgammaf_r, ferry_lgamma_r)(x, &sign);
+    const wide want = lgammal_r(x, &wanted_sign);
+    ASSERT_TRUE(std::isnan(x) || sign == wanted_sign) << x;
+    // Near its negative zeros, the error is absolute.
+    if (x < 0 && std::abs(want) < 1)
+      negative.add(static_cast<double>(std::abs(got - want) / limits<real>::epsilon()), got, want, {x});
+    else
+      (x < 0 ? negative : positive).add(got, want, {x});
+  });
+  positive.expect_within(16, "lgamma");
+  negative.expect_within(16, "lgamma below zero");
+}
+
+TYPED_TEST(routines, representable_factorials_are_exact) {
+  TypeParam factorial = 1;
+  for (int n = 1; n <= (maths::is_float<TypeParam> ? 14 : 23); factorial *= n++)
+    EXPECT_EQ(maths::tgamma(static_cast<TypeParam>(n)), factorial);
+}
+
+TYPED_TEST(routines, complex_functions_are_accurate) {
+  CHECK_COMPLEX(exp, 5);
+  CHECK_COMPLEX(log, 5);
+  CHECK_COMPLEX(sqrt, 3);
+  CHECK_COMPLEX(proj, 0);
+  CHECK_COMPLEX(sin, 5);
+  CHECK_COMPLEX(cos, 5);
+  CHECK_COMPLEX(tan, 10);
+  CHECK_COMPLEX(sinh, 5);
+  CHECK_COMPLEX(cosh, 5);
+  CHECK_COMPLEX(tanh, 10);
+  CHECK_COMPLEX(asin, 7);
+  CHECK_COMPLEX(acos, 7);
+  CHECK_COMPLEX(atan, 7);
+  CHECK_COMPLEX(asinh, 7);
+  CHECK_COMPLEX(acosh, 7);
+  CHECK_COMPLEX(atanh, 7);
+  check_complex_power<TypeParam>(entry<TypeParam>(ferry_cpowf, ferry_cpow), 4);
+}
+
+#ifdef __x86_64__ // elsewhere libgcc fuses some operations
+TYPED_TEST(routines, complex_quotients_have_the_bits_of_libgcc) {
+  check_complex_quotient<TypeParam>(entry<TypeParam>(ferry___divsc3, ferry___divdc3));
+}
+#endif
+
+TYPED_TEST(routines, numbers_come_apart_as_in_libm) {
+  using real = TypeParam;
+  CHECK_UNARY(logb, 0);
+  for_each_argument<real>([](real x) {
+    ASSERT_EQ(entry<real>(ferry_ilogbf, ferry_ilogb)(x), std::ilogb(x)) << x;
+    int exponent = 1, wanted_exponent = 0;
+    ASSERT_EQ(
+        ulp_error(entry<real>(ferry_frexpf, ferry_frexp)(x, &exponent), std::frexp(x, &wanted_exponent)), 0)
+        << x;
+    ASSERT_EQ(exponent, wanted_exponent) << x;
+    real whole = 1, wanted_whole = 0;
+    ASSERT_EQ(ulp_error(entry<real>(ferry_modff, ferry_modf)(x, &whole), std::modf(x, &wanted_whole)), 0)
+        << x;
+    ASSERT_EQ(ulp_error(whole, wanted_whole), 0) << x;
+  });
+}
+
+TYPED_TEST(routines, remainders_match_libm) {
   using real = TypeParam;
   CHECK_BINARY(fmod, 0);
+  CHECK_BINARY(remainder, 0);
+  for_each_pair<real>([](real x, real y) {
+    int quotient = 0, wanted = 0;
+    const real rest = entry<real>(ferry_remquof, ferry_remquo)(x, y, &quotient);
+    ASSERT_EQ(ulp_error(rest, std::remquo(x, y, &wanted)), 0) << x << ' ' << y;
+    ASSERT_TRUE(std::isnan(rest) || quotient % 8 == wanted % 8) << x << ' ' << y;
+  });
+}
+
+TYPED_TEST(routines, exact_functions_match_libm) {
+  using real = TypeParam;
   check_binary(
       "fdim", entry<real>(ferry_fdimf, ferry_fdim),
       [](wide x, wide y) -> wide { return std::fdim(static_cast<real>(x), static_cast<real>(y)); }, 0);
@@ -281,6 +187,8 @@ TYPED_TEST(routines, ldexp_rounds_once) {
     check(x, static_cast<int>(random.between<double>(-span, span)));
   }
   worst.expect_within(0, "ldexp");
+  EXPECT_EQ(maths::scalbln(real(3), -1), 1.5);
+  EXPECT_EQ(maths::scalbln(real(3), 1L << 32), limits<real>::infinity());
 }
 
 TYPED_TEST(routines, angles_near_a_multiple_of_half_pi_keep_their_precision) {
@@ -294,8 +202,11 @@ TYPED_TEST(routines, angles_near_a_multiple_of_half_pi_keep_their_precision) {
   sampler random;
   for (long i = sample_count(); i > 0; --i) {
     check(static_cast<wide>(i));
-    check(std::round(random.across_binades<double>(10, 41)));
+    check(std::round(random.across_binades<double>(10, 60)));
   }
+  // No number is nearer to one than these.
+  const auto hardest = maths::by_type<real>(16367173 * 0x1p72F, 6381956970095103 * 0x1p797);
+  worst.add(maths::cos(hardest), std::cos(wide{hardest}), {hardest});
   worst.expect_within(2.5, "sin and cos near zeros");
 }
 

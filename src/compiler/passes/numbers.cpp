@@ -26,12 +26,28 @@ Intrinsic::ID exact_intrinsic(StringRef name) {
       .Default(Intrinsic::not_intrinsic);
 }
 
-/// libm functions that do nothing but compute a value, and set `errno`, which kernels do not.
-bool is_pure_in_libm(StringRef name) {
-  static constexpr StringRef names[] = {"tgamma", "lgamma", "remainder", "logb", "ilogb", "j0",  "j1",  "jn",
-                                        "y0",     "y1",     "yn",        "sin",  "cos",   "tan", "fmod"};
-  return is_contained(names, name);
+bool rounds_to_integer(StringRef name) {
+  return is_contained({"lround", "llround", "lrint", "llrint"}, name);
 }
+
+bool use_exact_intrinsic(CallInst& call, StringRef name, ArrayRef<Value*> arguments) {
+  const bool rounds = rounds_to_integer(name);
+  const Intrinsic::ID exact = exact_intrinsic(rounds ? name.ltrim('l') : name);
+  if (!exact) return false;
+  IRBuilder<> build(&call);
+  Value* value = build.CreateIntrinsic(exact, arguments[0]->getType(), arguments);
+  replace_and_erase(call, rounds ? build.CreateFPToSI(value, call.getType()) : value);
+  return true;
+}
+
+/// A real number, or a complex one, which an ABI passes as a vector or an array.
+bool is_number(const Value* value) {
+  const Type* type = value->getType();
+  return (type->isArrayTy() ? type->getArrayElementType() : type)->isFPOrFPVectorTy();
+}
+
+/// These stay libm's. They do nothing but compute a value, and set `errno`, which kernels do not.
+bool is_bessel_function(StringRef name) { return is_contained({"j0", "j1", "jn", "y0", "y1", "yn"}, name); }
 
 bool is_long_double_function(const Function& callee) {
   static constexpr StringRef names[] = {"logl", "log2l", "log10l", "expl",  "exp2l", "sqrtl",
@@ -63,8 +79,8 @@ public:
     } else if (auto* call = dyn_cast<CallInst>(&instruction); call && call->getCalledFunction()) {
       const SmallVector<Value*> arguments(call->args());
       Function& callee = *call->getCalledFunction();
-      if (callee.isIntrinsic() && call->getType()->isFloatingPointTy())
-        use_routine(*call, callee.getName().split('.').second.split('.').first + suffix(*call), arguments);
+      if (callee.isIntrinsic())
+        replace_intrinsic(*call, callee.getName().split('.').second.split('.').first, arguments);
       else if (is_libm(k_, callee))
         replace_libm(*call, callee, arguments);
     }
@@ -77,8 +93,7 @@ public:
       replace_and_erase(*query, ConstantInt::getBool(k_.context, k_.target.has_fma));
     // What the routines leave out of line are their rare paths.
     for (Function& function : *k_.module)
-      if (function.hasFnAttribute("no-builtins") &&
-          (function.isDeclaration() || function.hasFnAttribute(Attribute::NoInline))) {
+      if (function.hasFnAttribute("no-builtins") && function.hasFnAttribute(Attribute::NoInline)) {
         mark_per_lane(function);
         function.addFnAttr(Attribute::Cold);
       }
@@ -87,34 +102,61 @@ public:
 private:
   static StringRef suffix(const Value& value) { return value.getType()->isFloatTy() ? "f" : ""; }
 
+  void replace_intrinsic(CallInst& call, StringRef base, ArrayRef<Value*> arguments) {
+    if (arguments.empty() || !arguments[0]->getType()->isFloatingPointTy()) return;
+    const std::string name = (base + suffix(*arguments[0])).str();
+    if (call.getType()->isStructTy())
+      use_routine_with_outputs(call, name, arguments[0]);
+    else if (rounds_to_integer(base))
+      use_exact_intrinsic(call, base, arguments);
+    else
+      use_routine(call, name, arguments);
+  }
+
   void replace_libm(CallInst& call, Function& callee, ArrayRef<Value*> arguments) {
     const StringRef name = host_name(callee);
     const bool single = any_of(arguments, [](Value* value) { return value->getType()->isFloatTy(); });
     const StringRef base = single && name.ends_with("f") ? name.drop_back() : name;
-    IRBuilder<> build(&call);
-    const bool rounds = is_contained({"lround", "llround", "lrint", "llrint"}, base);
-    if (const Intrinsic::ID exact = exact_intrinsic(rounds ? base.ltrim('l') : base)) {
-      Value* value = build.CreateIntrinsic(exact, arguments[0]->getType(), arguments);
-      replace_and_erase(call, rounds ? build.CreateFPToSI(value, call.getType()) : value);
-    } else if (!use_routine(call, base == "scalbn" ? "ldexp" + suffix(call) : Twine(name), arguments) &&
-               (is_pure_in_libm(base) || is_long_double_function(callee))) {
+    if (!use_exact_intrinsic(call, base, arguments) && !use_routine(call, name, arguments) &&
+        (is_bessel_function(base) || is_long_double_function(callee)))
       mark_per_lane(callee);
-    }
   }
 
-  bool use_routine(Instruction& old, const Twine& name, ArrayRef<Value*> arguments) {
-    const auto is_number = [](const Value* value) { return value->getType()->isFPOrFPVectorTy(); };
-    if (none_of(arguments, is_number)) return false;
+  /// Declares the library's routine of that name, if it has one of that type.
+  FunctionCallee find_routine(const Twine& name, Type* result, ArrayRef<Value*> arguments) {
+    if (none_of(arguments, is_number)) return {};
     if (!library_) library_ = open_library(k_, library::maths);
     const Function* routine = library_->getFunction(("ferry_" + name).str());
     const auto types = to_vector(map_range(arguments, [](Value* value) { return value->getType(); }));
-    if (!routine || routine->getFunctionType() != FunctionType::get(old.getType(), types, false))
-      return false;
-    IRBuilder<> build(&old);
-    CallInst* call = build.CreateCall(
-        k_.module->getOrInsertFunction(routine->getName(), routine->getFunctionType()), arguments);
-    replace_and_erase(old, call);
-    return linked_ = true;
+    if (!routine || routine->getFunctionType() != FunctionType::get(result, types, false)) return {};
+    linked_ = true;
+    return k_.module->getOrInsertFunction(routine->getName(), routine->getFunctionType());
+  }
+
+  bool use_routine(Instruction& old, const Twine& name, ArrayRef<Value*> arguments) {
+    FunctionCallee routine = find_routine(name, old.getType(), arguments);
+    if (!routine) return false;
+    replace_and_erase(old, IRBuilder<>(&old).CreateCall(routine, arguments));
+    return true;
+  }
+
+  /// `llvm.frexp`, `llvm.modf` and `llvm.sincos` return a pair, where C stores through pointers.
+  void use_routine_with_outputs(CallInst& old, StringRef name, Value* argument) {
+    auto* pair = cast<StructType>(old.getType());
+    const bool stores_both = old.getIntrinsicID() == Intrinsic::sincos;
+    IRBuilder<> build(&*old.getFunction()->getEntryBlock().begin());
+    SmallVector<Value*> arguments{argument};
+    for (Type* field : pair->elements().drop_front(stores_both ? 0 : 1))
+      arguments.push_back(build.CreateAlloca(field));
+    FunctionCallee routine =
+        find_routine(name, stores_both ? build.getVoidTy() : argument->getType(), arguments);
+    if (!routine) return;
+    build.SetInsertPoint(&old);
+    Value* first = build.CreateCall(routine, arguments);
+    if (stores_both) first = build.CreateLoad(pair->getElementType(0), arguments[1]);
+    Value* second = build.CreateLoad(pair->getElementType(1), arguments.back());
+    replace_and_erase(
+        old, build.CreateInsertValue(build.CreateInsertValue(PoisonValue::get(pair), first, 0), second, 1));
   }
 
   kernel& k_;

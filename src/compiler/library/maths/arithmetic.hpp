@@ -14,6 +14,10 @@ extern "C" [[gnu::const]] bool ferry_has_fma();
 
 #define FERRY_MATHS_INLINE [[gnu::always_inline]] inline
 
+/// A path for rare arguments, which is called lane by lane and so does not swell vector code. To run on a
+/// GPU, it takes and returns plain numbers, and touches no memory.
+#define FERRY_MATHS_RARE [[gnu::noinline]]
+
 namespace ferry::maths {
 
 /// Every struct here has this alignment, which makes it too large to pass in registers. The host's ABI would
@@ -95,6 +99,11 @@ FERRY_MATHS_INLINE T at_most(T x, T limit) {
 template <class T>
 FERRY_MATHS_INLINE T clamp(T x, T limit) {
   return at_most(x < -limit ? -limit : x, limit);
+}
+
+template <class T>
+FERRY_MATHS_INLINE bool is_finite(T x) {
+  return magnitude(x) < infinity<T>;
 }
 
 template <class T>
@@ -184,6 +193,21 @@ FERRY_MATHS_INLINE decomposed<T> decompose(T x) {
   return {mantissa, subnormal ? exponent - T(fraction_width<T>) : exponent};
 }
 
+/// The value significand * 2^exponent, for the rare paths that work in integers.
+struct alignas(unpacked) scaled_integer {
+  std::uint64_t significand;
+  int exponent;
+};
+
+/// For a finite a whose sign bit is clear.
+template <class T>
+FERRY_MATHS_INLINE scaled_integer integer_form(T a) {
+  const bits<T> field = to_bits(a) >> fraction_width<T>;
+  const bits<T> biased = field == 0 ? 1 : field;
+  return {to_bits(a) - ((biased - 1) << fraction_width<T>),
+          static_cast<int>(biased) - static_cast<int>(exponent_bias<T> + fraction_width<T>)};
+}
+
 /// The unevaluated sum high + low, which has up to twice the precision of T.
 template <class T>
 struct alignas(unpacked) twofold {
@@ -196,6 +220,14 @@ template <class T>
 FERRY_MATHS_INLINE twofold<T> ordered_sum(T a, T b) {
   const T sum = a + b;
   return {sum, (a - sum) + b};
+}
+
+/// a + b with its rounding error, whichever is the greater.
+template <class T>
+FERRY_MATHS_INLINE twofold<T> exact_sum(T a, T b) {
+  const T sum = a + b;
+  const T from_b = sum - a;
+  return {sum, (a - (sum - from_b)) + (b - from_b)};
 }
 
 /// Splits x into halves that are short enough for their products to be exact.

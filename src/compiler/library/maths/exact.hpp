@@ -1,24 +1,40 @@
-/// fmod, ldexp, nextafter and fdim, whose results are exact or correctly rounded.
+/// The functions that take a number apart or step it, whose results are exact or correctly rounded.
 #pragma once
 
 #include "compiler/library/maths/arithmetic.hpp"
-#include "compiler/library/maths/libm.hpp"
+
+#include <cmath> // for the host's FP_ILOGB0 and FP_ILOGBNAN
 
 namespace ferry::maths {
 
 template <class T>
-FERRY_MATHS_INLINE T fmod(T x, T y) {
-  const T a = magnitude(x);
-  const T b = magnitude(y);
-  const T quotient = a / b;
-  // The nearest integer is the true quotient or one more, and either leaves an exact residual.
-  const T rest = residual(a, nearest_integer(quotient).value, b);
-  const T usual = with_sign_of(rest < 0 ? rest + b : rest, x);
-  const bool in_range = quotient < first_whole<T> / 2 && a + b < std::numeric_limits<T>::max() / 4;
-  if (!in_range) [[unlikely]] {
-    return libm::fmod(x, y);
-  }
-  return usual;
+FERRY_MATHS_INLINE T frexp(T x, int* exponent) {
+  const auto [mantissa, e] = decompose(magnitude(x));
+  const bool ordinary = is_positive_finite(magnitude(x));
+  *exponent = ordinary ? static_cast<int>(mantissa < 1 ? e : e + 1) : 0;
+  return ordinary ? with_sign_of(mantissa < 1 ? mantissa : mantissa / 2, x) : x;
+}
+
+template <class T>
+FERRY_MATHS_INLINE int ilogb(T x) {
+  int exponent = 0;
+  frexp(x, &exponent);
+  const int unbounded = __builtin_isnan(x) ? FP_ILOGBNAN : std::numeric_limits<int>::max();
+  const int bounded = x == 0 ? FP_ILOGB0 : exponent - 1;
+  return is_finite(x) ? bounded : unbounded;
+}
+
+template <class T>
+FERRY_MATHS_INLINE T logb(T x) {
+  const T bounded = x == 0 ? -infinity<T> : static_cast<T>(ilogb(x));
+  return is_finite(x) ? bounded : magnitude(x);
+}
+
+template <class T>
+FERRY_MATHS_INLINE T modf(T x, T* whole) {
+  const T truncated = __builtin_elementwise_trunc(x);
+  *whole = truncated;
+  return with_sign_of(x == truncated ? 0 : x - truncated, x);
 }
 
 template <class T>
@@ -27,6 +43,12 @@ FERRY_MATHS_INLINE T ldexp(T x, int n) {
   const T total = clamp(e + static_cast<T>(n), T(exponent_bias<T> + 2 * fraction_width<T>));
   const T result = with_sign_of(scale(mantissa, nearest_integer(total).pattern), x);
   return is_positive_finite(magnitude(x)) ? result : x;
+}
+
+template <class T>
+FERRY_MATHS_INLINE T scalbln(T x, long n) {
+  constexpr long cap = 1 << 16;
+  return ldexp(x, static_cast<int>(clamp(n, cap)));
 }
 
 template <class T>

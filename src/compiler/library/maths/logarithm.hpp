@@ -40,11 +40,17 @@ FERRY_MATHS_INLINE T assemble_log(T e, T f, T excess) {
   return e * short_ln_2<T>.high + (f + (e * short_ln_2<T>.low + excess));
 }
 
+/// ln(x * 2^shift).
 template <class T>
-FERRY_MATHS_INLINE T log(T x) {
+FERRY_MATHS_INLINE T shifted_log(T x, T shift) {
   const auto [mantissa, e] = decompose(x);
   const T f = mantissa - 1;
-  return with_log_limits(x, assemble_log(e, f, log_excess(f)));
+  return with_log_limits(x, assemble_log(e + shift, f, log_excess(f)));
+}
+
+template <class T>
+FERRY_MATHS_INLINE T log(T x) {
+  return shifted_log(x, -T(0)); // unlike +0, adding this folds away
 }
 
 template <class T>

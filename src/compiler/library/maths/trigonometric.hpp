@@ -4,7 +4,7 @@
 
 #include "compiler/library/maths/arithmetic.hpp"
 #include "compiler/library/maths/constants.hpp"
-#include "compiler/library/maths/libm.hpp"
+#include "compiler/library/maths/huge_angle.hpp"
 
 namespace ferry::maths {
 
@@ -45,14 +45,20 @@ struct alignas(unpacked) reduced_angle {
   T cosine;
 };
 
+template <class T>
+FERRY_MATHS_INLINE reduced_angle<T> sine_and_cosine(split_angle<T> angle) {
+  const auto [quadrant, r] = angle;
+  const T z = r * r;
+  return {quadrant, r * z * sin_series(z) + r, (cos_series(z) * z - T(0.5)) * z + 1};
+}
+
 /// Reduces |x|.
 template <class T>
 FERRY_MATHS_INLINE reduced_angle<T> reduce_angle(T x) {
   const integer<T> k = nearest_integer(magnitude(x), 1 / half_pi<T>.high);
   const T exact = residual(magnitude(x), k.value, half_pi<T>.high);
   const T r = residual(exact, k.value, half_pi<T>.low) - k.value * half_pi_rest<T>;
-  const T z = r * r;
-  return {k.pattern, r * z * sin_series(z) + r, (cos_series(z) * z - T(0.5)) * z + 1};
+  return sine_and_cosine<T>({k.pattern, r});
 }
 
 /// The sine of an angle plus some quarter turns.
@@ -62,32 +68,42 @@ FERRY_MATHS_INLINE T turned_sine(reduced_angle<T> angle, bits<T> quarter_turns) 
   return negate_if_odd((quadrant & 1U) == 0 ? angle.sine : angle.cosine, quadrant >> 1U);
 }
 
+/// The sine of a huge |x| plus some quarter turns.
 template <class T>
-FERRY_MATHS_INLINE T sin(T x) {
-  const T usual = negate_if_odd(turned_sine(reduce_angle(x), 0), sign_bit(x));
+FERRY_MATHS_RARE T huge_sine(T x, unsigned quarter_turns) {
+  if (!is_finite(x)) return not_a_number<T>;
+  return turned_sine(sine_and_cosine(split_huge_angle(magnitude(x))), quarter_turns);
+}
+
+/// The sine of |x| plus some quarter turns.
+template <class T>
+FERRY_MATHS_INLINE T sine_of_magnitude(T x, unsigned quarter_turns) {
+  const T usual = turned_sine(reduce_angle(x), quarter_turns);
   if (is_huge_angle(x)) [[unlikely]] {
-    return libm::sin(x);
+    return huge_sine(x, quarter_turns);
   }
   return usual;
+}
+
+template <class T>
+FERRY_MATHS_INLINE T sin(T x) {
+  return negate_if_odd(sine_of_magnitude(x, 0), sign_bit(x));
 }
 
 template <class T>
 FERRY_MATHS_INLINE T cos(T x) {
-  const T usual = turned_sine(reduce_angle(x), 1);
-  if (is_huge_angle(x)) [[unlikely]] {
-    return libm::cos(x);
-  }
-  return usual;
+  return sine_of_magnitude(x, 1);
 }
 
 template <class T>
 FERRY_MATHS_INLINE T tan(T x) {
-  const reduced_angle<T> angle = reduce_angle(x);
-  const T usual = negate_if_odd(turned_sine(angle, 0) / turned_sine(angle, 1), sign_bit(x));
-  if (is_huge_angle(x)) [[unlikely]] {
-    return libm::tan(x);
-  }
-  return usual;
+  return sin(x) / cos(x);
+}
+
+template <class T>
+FERRY_MATHS_INLINE void sincos(T x, T* sine, T* cosine) {
+  *sine = sin(x);
+  *cosine = cos(x);
 }
 
 } // namespace ferry::maths
