@@ -4,8 +4,9 @@
 // A breach of the drivers' protocol aborts the program. A kernel's fault is printed, and spoils its context
 // as it would on a GPU. Work in a stream runs only once something waits for it.
 //
-// Settings, read when the library loads:
-//   STAND_IN_CUDA_DEVICES  architectures, "sm_90" by default; "none" for no device
+// Settings, to be made before the first call:
+//   STAND_IN_CUDA_DEVICES  architectures, "sm_90" by default; "none" for no device, and the suffix
+//                          ":prohibited" for that compute mode
 //   STAND_IN_HIP_DEVICES   likewise, "gfx942:sramecc+:xnack-" by default; gfx10 and later have 32 lanes
 //   STAND_IN_MEMORY        the bytes of each device, 16 GiB by default
 //   STAND_IN_CUDA_VERSION  12040 by default

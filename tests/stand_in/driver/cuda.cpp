@@ -16,8 +16,6 @@ int ordinal_of(int device_handle) { return device_handle - first_device_handle; 
 
 int current_context() { return thread_context; }
 
-// NOLINTBEGIN(readability-identifier-naming)
-
 STAND_IN_EXPORT int cuGetErrorName(int error, const char** name) {
   switch (error) {
   case success: *name = "CUDA_SUCCESS"; break;
@@ -93,7 +91,5 @@ STAND_IN_EXPORT int cuCtxSetCurrent(handle wanted) {
     thread_context = wanted;
   });
 }
-
-// NOLINTEND(readability-identifier-naming)
 
 } // namespace stand_in

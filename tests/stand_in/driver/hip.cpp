@@ -25,8 +25,6 @@ void describe(char* properties, const device& asked) {
 
 int current_context() { return primary_context(thread_device); }
 
-// NOLINTBEGIN(readability-identifier-naming)
-
 STAND_IN_EXPORT const char* hipGetErrorName(int error) {
   switch (error) {
   case success: return "hipSuccess";
@@ -62,7 +60,5 @@ STAND_IN_EXPORT int hipSetDevice(int ordinal) {
     thread_device = ordinal;
   });
 }
-
-// NOLINTEND(readability-identifier-naming)
 
 } // namespace stand_in

@@ -95,7 +95,7 @@ int count_call(const char* symbol) {
   for (planned_failure& planned : planned_failures()) {
     if (planned.symbol != symbol || planned.calls_left < 0) continue;
     if (planned.calls_left <= 1) code = planned.code;
-    if (planned.calls_left > 0 && --planned.calls_left == 0) planned.calls_left = -1;
+    if (planned.calls_left > 0) planned.calls_left = planned.calls_left == 1 ? -1 : planned.calls_left - 1;
   }
   return code;
 }

@@ -13,9 +13,9 @@
 
 /// Starts the definition of a call that both drivers have. Its result is a `CUresult` or `hipError_t`.
 #ifdef STAND_IN_HIP
-#define STAND_IN_CALL(cuda, hip) STAND_IN_EXPORT int hip
+#define STAND_IN_CALL(cuda, hip) STAND_IN_EXPORT int hip // NOLINT(readability-identifier-naming)
 #else
-#define STAND_IN_CALL(cuda, hip) STAND_IN_EXPORT int cuda
+#define STAND_IN_CALL(cuda, hip) STAND_IN_EXPORT int cuda // NOLINT(readability-identifier-naming)
 #endif
 
 namespace stand_in {

@@ -4,6 +4,7 @@
 #include "fiber.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <numeric>
 #include <optional>
@@ -116,7 +117,7 @@ public:
     worker& self = *current;
     self.value = value;
     self.source_lane = source_lane;
-    const unsigned warp = self.thread / work.lanes, first = warp * work.lanes;
+    const unsigned warp = self.thread >> std::countr_zero(work.lanes), first = warp * work.lanes;
     meeting& lanes = self.group->warps[warp];
     meet(lanes, site, std::min(work.lanes, work.group_size - first), [&] {
       std::uint32_t values[max_lanes];
@@ -262,7 +263,7 @@ std::uint32_t hook::shuffle_down(std::uint32_t site, std::uint32_t mask, std::ui
 }
 
 std::uint32_t hook::permute(std::uint32_t site, std::uint32_t lane_times_4, std::uint32_t value) {
-  return active->exchange(site, value, lane_times_4 / 4 % active->work.lanes);
+  return active->exchange(site, value, lane_times_4 / 4 & (active->work.lanes - 1));
 }
 
 } // namespace stand_in

@@ -42,8 +42,9 @@ image read_code_object(const void* start) {
   if (std::strncmp(bytes, ELF::ElfMagic, 4) != 0) throw failure{invalid_image, "the image is not ELF"};
   ELF::Elf64_Ehdr header;
   std::memcpy(&header, start, sizeof header);
-  if (header.e_machine != ELF::EM_AMDGPU || header.e_type != ELF::ET_DYN)
-    throw failure{invalid_image, "the image is not a linked code object for AMDGPU"};
+  if (header.e_machine != ELF::EM_AMDGPU || header.e_type != ELF::ET_DYN ||
+      !(header.e_flags & ELF::EF_AMDGPU_MACH))
+    throw failure{invalid_image, "the image is not a linked code object for an AMD GPU"};
 
   // A driver is not told the size either. The table of sections comes last.
   image found{

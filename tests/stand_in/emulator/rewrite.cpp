@@ -3,6 +3,7 @@
 #include "failure.hpp"
 #include "grid.hpp"
 
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -54,7 +55,10 @@ public:
       builder_.SetInsertPoint(&next);
       if (auto* variable = dyn_cast<AllocaInst>(&next)) {
         if (!variable->isStaticAlloca()) reject(function.getName() + " has a variable of unknown size");
-        private_bytes += variable->getAllocationSize(layout_).value_or(TypeSize::getZero());
+        const std::size_t size = variable->getAllocationSize(layout_).value_or(TypeSize::getZero());
+        variable->setAllocatedType(ArrayType::get(builder_.getInt8Ty(), size));
+        variable->setOperand(0, builder_.getInt32(1));
+        private_bytes += size;
       } else {
         rewrite(next);
       }
@@ -79,6 +83,11 @@ private:
       redirect(bulk->getRawDestUse(), bulk->getLength(), bulk->getDestAlign().valueOrOne());
       if (auto* copy = dyn_cast<MemTransferInst>(bulk))
         redirect(copy->getRawSourceUse(), copy->getLength(), copy->getSourceAlign().valueOrOne());
+    } else if (auto* element = dyn_cast<GetElementPtrInst>(&next)) {
+      // In bytes, since the host may lay types out in another way.
+      element->replaceAllUsesWith(
+          builder_.CreatePtrAdd(element->getPointerOperand(), emitGEPOffset(&builder_, layout_, element)));
+      element->eraseFromParent();
     } else if (auto* call = dyn_cast<CallInst>(&next)) {
       rewrite_call(*call);
     } else if (isa<FenceInst>(next)) {
@@ -163,7 +172,8 @@ void read_group_limits(const Function& entry, kernel& into) {
   low.getAsInteger(10, into.min_group);
   high.getAsInteger(10, into.max_group);
   text("nvvm.maxntid").first.getAsInteger(10, into.max_group);
-  if (!text("nvvm.reqntid").first.getAsInteger(10, into.max_group)) into.min_group = into.max_group;
+  for (const char* exact : {"nvvm.reqntid", "ferry-group-size"})
+    if (!text(exact).first.getAsInteger(10, into.max_group)) into.min_group = into.max_group;
 }
 
 /// Gives the entry's name to a function that unpacks its parameters.
