@@ -1,0 +1,3 @@
+find_package(OpenCL REQUIRED)
+ferry_add_back_end(opencl device.cpp discover.cpp host_state.cpp module.cpp platforms.cpp status.cpp stream.cpp)
+target_link_libraries(ferry_opencl PRIVATE OpenCL::OpenCL)
