@@ -1,0 +1,28 @@
+// The OpenCL back end, without the runtime.
+#pragma once
+
+#include "common/gpu_driver.hpp"
+
+namespace opencl_test {
+
+using namespace ferry::detail;
+
+discovery discover(bool thorough);
+
+/// The first device. Ends the program as skipped if there is none.
+gpu_device& device();
+
+/// Device memory for a scope.
+class buffer {
+public:
+  explicit buffer(std::size_t bytes) : memory_(device().allocate(bytes)) {}
+  buffer(const buffer&) = delete;
+  ~buffer() { device().release(memory_); }
+
+  device_address at(std::size_t offset = 0) const { return {memory_, offset}; }
+
+private:
+  void* memory_;
+};
+
+} // namespace opencl_test
