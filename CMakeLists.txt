@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ferry VERSION 0.1.0 LANGUAGES C CXX)
+project(Ferry VERSION 0.2.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\.")
   message(FATAL_ERROR "Ferry builds with clang 22. Run ./dev build, or cmake --preset release.")

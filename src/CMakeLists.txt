@@ -8,8 +8,9 @@ add_library(ferry_llvm_headers INTERFACE)
 target_include_directories(ferry_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_include_directories(ferry_llvm_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 
-# The runtime and the CPU back end. Its threads outlive any dlclose, so it is never unloaded.
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp backends/cpu/*.cpp)
+# The runtime, the CPU back end and what all GPU back ends share.
+# Its threads outlive any dlclose, so it is never unloaded.
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp backends/cpu/*.cpp backends/gpu/*.cpp)
 add_library(ferry_runtime SHARED ${runtime_sources})
 set_target_properties(ferry_runtime PROPERTIES OUTPUT_NAME ferry EXPORT_NAME runtime
                                                SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -3,6 +3,7 @@
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
 #include <ferry/host_guard.hpp>
+#include <ferry/native_guard.hpp>
 
 #include <initializer_list>
 #include <new>
@@ -19,6 +20,8 @@ concept contiguous_range_of = requires(const Range& range) {
 
 /// Asks for an array whose elements the caller will construct.
 struct uninitialized {};
+
+struct array_access;
 } // namespace detail
 
 /// A shared handle on row-major elements. Copies of the handle share them; `clone` and `assign` copy them.
@@ -97,17 +100,18 @@ public:
     return true;
   }
 
-  /// The element at a position, checked in each dimension.
+  /// The element at a position, checked in each dimension. On the host, it brings this handle's elements
+  /// home.
   template <detail::integer... Indices>
     requires(sizeof...(Indices) == Rank - 1)
   [[gnu::always_inline]] T& operator()(detail::located_index first, Indices... rest) const {
-    return locate<0>(first.site, 0, first.value, static_cast<index_t>(rest)...);
+    return for_update(locate<0>(first.site, 0, first.value, static_cast<index_t>(rest)...));
   }
 
   [[gnu::always_inline]] T& operator[](detail::located_index index) const
     requires(Rank == 1)
   {
-    return locate<0>(index.site, 0, index.value);
+    return for_update(locate<0>(index.site, 0, index.value));
   }
 
   template <class Index>
@@ -117,31 +121,32 @@ public:
     return nullptr;
   }
 
+  /// `get` and `set` move one element only.
   template <detail::integer... Indices>
     requires(sizeof...(Indices) == Rank - 1)
   T get(detail::located_index first, Indices... rest) const {
-    return (*this)(first, rest...);
+    return alone(detail::intent::read, first, static_cast<index_t>(rest)...);
   }
 
   void set(detail::located_index i, const T& value) const
     requires(Rank == 1)
   {
-    (*this)(i) = value;
+    alone(set_intent, i) = value;
   }
   void set(detail::located_index y, index_t x, const T& value) const
     requires(Rank == 2)
   {
-    (*this)(y, x) = value;
+    alone(set_intent, y, x) = value;
   }
   void set(detail::located_index z, index_t y, index_t x, const T& value) const
     requires(Rank == 3)
   {
-    (*this)(z, y, x) = value;
+    alone(set_intent, z, y, x) = value;
   }
   void set(detail::located_index w, index_t z, index_t y, index_t x, const T& value) const
     requires(Rank == 4)
   {
-    (*this)(w, z, y, x) = value;
+    alone(set_intent, w, z, y, x) = value;
   }
 
   /// Positions `first` up to `last` of the first axis. Shares the elements.
@@ -203,7 +208,8 @@ public:
 
   std::vector<T> to_vector() const {
     const array dense = contiguous() ? *this : clone();
-    return std::vector<T>(dense.data_, dense.data_ + size());
+    const host_guard<const T> elements = dense.read();
+    return std::vector<T>(elements.begin(), elements.end());
   }
 
   void fill(const T& value) const { detail::fill(layout(), __builtin_addressof(value)); }
@@ -234,9 +240,20 @@ public:
     return {data_, size(), owner_};
   }
 
+  /// Moves the elements to a device now, so that a later launch need not.
+  void prefetch(device where = {}) const { detail::prefetch(layout(), where); }
+
+  native_guard<T> native(device where = {}) const { return {open_native(where, true), size()}; }
+  native_guard<const T> native_read(device where = {}) const { return {open_native(where, false), size()}; }
+
 private:
   template <class, int>
   friend class array;
+  friend struct detail::array_access;
+
+  /// An assignment of the user's may read the element, or keep a part of it.
+  static constexpr detail::intent set_intent =
+      std::is_trivially_copy_assignable_v<T> ? detail::intent::overwrite : detail::intent::update;
 
   array(shape_type extents, bool zeroed, int)
       : array(detail::allocate(extents.extents, Rank, sizeof(T), alignof(T), zeroed), extents) {}
@@ -266,6 +283,27 @@ private:
       return locate<Axis + 1>(site, offset + index * strides_.extents[Axis], rest...);
   }
 
+  /// The caller may keep a pointer, and go on from this element to its neighbours.
+  [[gnu::always_inline]] T& for_update(T& element) const {
+    detail::reach(owner_.get(), data_,
+                  extents_.extents[0] * (Rank > 1 ? strides_.extents[0] : 1) * index_t(sizeof(T)),
+                  detail::intent::update);
+    return element;
+  }
+
+  template <class... Rest>
+  T& alone(detail::intent wanted, detail::located_index first, Rest... rest) const {
+    T& element = locate<0>(first.site, 0, first.value, rest...);
+    detail::reach(owner_.get(), __builtin_addressof(element), sizeof(T), wanted);
+    return element;
+  }
+
+  detail::native_view open_native(device where, bool writes) const {
+    require_contiguous();
+    return detail::open_native(owner_.get(), data_, static_cast<std::size_t>(size()) * sizeof(T), where,
+                               writes);
+  }
+
   void cut(const char* operation, detail::call_site site, int axis, index_t first, index_t last) {
     if (first < 0 || last < first || last > extents_[axis])
       detail::throw_bad_range(operation, site, first, last, extents_[axis], axis);
@@ -276,8 +314,8 @@ private:
   void require_contiguous() const {
     if constexpr (Rank > 1)
       if (!contiguous())
-        detail::throw_usage("read, write and reshape need contiguous elements, and this section has gaps "
-                            "between its rows; clone() it first");
+        detail::throw_usage("read, write, native and reshape need contiguous elements, and this section has "
+                            "gaps between its rows; clone() it first");
   }
 
   void copy_from(const T* source, index_t count) const {
@@ -286,13 +324,28 @@ private:
     detail::copy(layout(), {const_cast<T*>(source), sizeof(T), 1, &count, &stride});
   }
 
-  detail::layout layout() const { return {data_, sizeof(T), Rank, extents_.extents, strides_.extents}; }
+  detail::layout layout() const {
+    return {data_, sizeof(T), Rank, extents_.extents, strides_.extents, owner_.get()};
+  }
 
   // The runtime reads the first three members of a captured array, in this order.
   T* data_ = nullptr;
   shape_type extents_;
   shape_type strides_;
   detail::storage_ref owner_;
+};
+
+/// For Ferry's free functions.
+struct detail::array_access {
+  template <class T, int Rank>
+  static array<T, Rank> make(allocation elements, shape<Rank> extents) {
+    return {elements, extents};
+  }
+
+  template <class T, int Rank>
+  static detail::layout layout(const array<T, Rank>& of) {
+    return of.layout();
+  }
 };
 
 template <class Range>

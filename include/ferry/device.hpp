@@ -24,9 +24,10 @@ public:
   std::string id() const;   ///< what `find_device` and FERRY_DEVICE take, such as "cpu"
   std::string name() const; ///< the maker's name for it
   device_kind kind() const;
-  std::size_t memory() const; ///< in bytes
-  int compute_units() const;  ///< on the CPU, the threads that a launch may use
-  int vector_bits() const;    ///< the width of a vector register
+  std::size_t memory() const;         ///< in bytes
+  std::size_t max_allocation() const; ///< the bytes of the largest array
+  int compute_units() const;          ///< on the CPU, the threads that a launch may use
+  int vector_bits() const; ///< the width of a vector register; on a GPU, 32 for each lane of a warp
 
   bool operator==(const device& other) const { return &backend() == &other.backend(); }
   explicit operator bool() const { return backend_ != nullptr; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/array.hpp>
+#include <ferry/borrow.hpp>
 #include <ferry/constant.hpp>
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
@@ -10,4 +11,5 @@
 #include <ferry/options.hpp>
 #include <ferry/reduce.hpp>
 #include <ferry/shape.hpp>
+#include <ferry/start_copy.hpp>
 #include <ferry/stats.hpp>

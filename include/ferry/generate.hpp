@@ -13,7 +13,7 @@ auto generate(shape<Rank> extents, held<F> f, const options& chosen) {
   count_items("generate", extents.extents, Rank);
   array<element, Rank> result(uninitialized{}, extents);
   kernel work = map_kernel<Rank, element>("generate", extents, f);
-  work.out = result.write().data();
+  work.out = array_access::layout(result).data;
   launch(work, chosen);
   return result;
 }

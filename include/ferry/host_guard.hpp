@@ -15,7 +15,7 @@ public:
   using const_iterator = T*;
 
   host_guard(T* data, index_t size, const detail::storage_ref& owner)
-      : data_(data), size_(size), owner_(owner) {}
+      : data_(data), size_(size), owner_(size > 0 ? open(owner.get()) : nullptr) {}
 
   T* data() const { return data_; }
   T* begin() const { return data_; }
@@ -29,6 +29,14 @@ public:
   }
 
 private:
+  /// In a kernel, the guard is a plain count, and only `reach` is left.
+  detail::storage* open(detail::storage* owner) const {
+    constexpr bool writes = !std::is_const_v<T>;
+    const index_t bytes = size_ * index_t(sizeof(T));
+    detail::reach(owner, data_, bytes, writes ? detail::intent::update : detail::intent::read);
+    return detail::ferry_open_guard(owner, data_, static_cast<std::size_t>(bytes), writes);
+  }
+
   T* data_;
   index_t size_;
   detail::storage_ref owner_;

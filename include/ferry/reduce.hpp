@@ -43,11 +43,14 @@ template <int Rank, class Op, class F, class T, int OutRank, class Init>
 void reduce_into(const array<T, OutRank>& out, shape<Rank> extents, const Init& init, held<Op> op, held<F> f,
                  const options& chosen) {
   if (out.size() != 1) throw_mismatch("reduce_into", shape<1>(1), out.shape());
-  out.fill(static_cast<T>(reduce<Rank, Init, Op, F>("reduce_into", extents, &init, op, f, chosen)));
+  if constexpr (std::is_same_v<T, Init>)
+    reduce_bytes("reduce_into", extents, &init, op, f, chosen, array_access::layout(out).data, true);
+  else
+    out.fill(static_cast<T>(reduce<Rank, Init, Op, F>("reduce_into", extents, &init, op, f, chosen)));
 }
 } // namespace detail
 
-/// `reduce`, into an array of one element.
+/// `reduce`, into an array of one element. If that has the type of `init`, the result stays on the device.
 template <class T, int OutRank, class Init, class Op, class F>
 void reduce_into(const array<T, OutRank>& out, shape<1> extents, const Init& init, Op&& op, F&& f,
                  const options& chosen = {}) {

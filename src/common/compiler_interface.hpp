@@ -1,6 +1,9 @@
 // The one function that the compiler library exports, and its types. No LLVM type crosses it.
 #pragma once
 
+#include "common/gpu_code.hpp"
+#include "common/gpu_spec.hpp"
+#include "common/race_kind.hpp"
 #include "common/regions.hpp"
 
 #include <array>
@@ -25,7 +28,10 @@ struct launch_facts {
   bool roomy = true;          ///< large enough that its middle shows what an interior looks like
   bool wide_borders = false;  ///< an earlier launch ran many items outside the interior
 
-  /// The operation of a reduction, if it has no state and so may be compiled into the stage that feeds it.
+  bool arrays_travel = false; ///< on the CPU: some array of this process has left the host
+
+  /// The operation of a reduction that is compiled into the stage that feeds it. On the CPU it has no state.
+  /// On a GPU the closure is a `joint_closure`.
   const stage* combine = nullptr;
 
   bool operator==(const launch_facts&) const = default;
@@ -43,34 +49,51 @@ struct compile_request {
   std::array<index_t, 3> extents{1, 1, 1}; ///< z, y, x
   launch_facts facts;
   std::size_t result_size = 0; ///< of each item's value, if the stage gives one
-  index_t result_bytes = 0;    ///< of the array that receives the values; 0 for a reduction's scratch space
+  std::size_t result_alignment = 1;
+  index_t result_bytes = 0; ///< of the array that receives the values; 0 for a reduction's scratch space
   index_t cache_bytes = 0;
   bool fix_short_rows = false; ///< compile in the length of arrays' short rows
   bool rival = false;          ///< make the scalar code that a `doubtful` variant is timed against
   instruction_set target = instruction_set::native;
+  const gpu_spec* gpu = nullptr; ///< null for the CPU
   bool simd = true;
   bool optimize = true;
   exported_function (*find_export)(const void* address) = nullptr;
+  bool (*is_in_array)(std::uintptr_t address) = nullptr;
   const char* runtime_path = nullptr; ///< libferry, which compiled code links to
   bool assembly = false;              ///< give assembly text in place of a shared object
   bool keep_ir = false;
+  bool embed_ir = false; ///< in PTX and in AMD's code objects
 };
-
-/// Which items make a store that the compiler has found to be a race, if there are two of them.
-enum class race_kind : int { all_items, all_of_row, some_items };
 
 /// A place where an item may leave the compiled body.
 struct exit_point {
+  enum class outcome {
+    goes_on,
+    fails,      ///< the item cannot complete
+    fails_check ///< and nothing runs but the report
+  };
   std::string where;
   std::string cause;
+  outcome ends = outcome::goes_on;
+
+  bool operator==(const exit_point&) const = default;
+};
+
+/// What a launch on the CPU must bring home first.
+struct memory_use {
+  std::vector<std::uint32_t> written; ///< captures, among the guards' `used`
+  bool reads_anything = true, writes_anything = true;
 };
 
 struct compile_result {
   std::string error;                ///< if not empty, nothing else is valid
-  std::string code;                 ///< a shared object
+  std::string code;                 ///< a shared object, or what a GPU's driver loads
   std::string continuation;         ///< bitcode for `compile_continuation`; empty if nothing suspends
   std::vector<const void*> symbols; ///< what each undefined `ferry.host.K` stands for
   memory_guards guards;
+  memory_use use;
+  gpu_code gpu;
   std::vector<exit_point> exits; ///< resume number K is `exits[K - 1]`
 
   std::size_t frame_size = 0; ///< per item
@@ -78,7 +101,7 @@ struct compile_result {
   int step = 1;               ///< neighbouring items that run together
   int rows = 1;               ///< rows that run together
   int folded_levels = 0;      ///< of the reduction tree that each whole step runs itself
-  bool on_host = false;       ///< nothing suspends, since the whole item is host code; `exits` may say why
+  bool on_host = false;       ///< the whole item is host code, so nothing suspends; `exits` may say why
   bool scalar_border = false; ///< items outside the interior run one by one
   bool doubtful = false;      ///< scalar code may well be faster
   bool bounded = false;       ///< `cycles` holds for all inputs

@@ -48,9 +48,11 @@ inline region region_of(const capture* captures, std::uint32_t index, const void
   const auto word = [&](std::uint64_t position) { return read_as<index_t>(at + 8 * position); };
   region found{read_as<const std::byte*>(at), unit * static_cast<index_t>(held.count), 0};
   if (held.kind == capture_kind::vector) {
-    found.size = word(1) - word(0);
+    found.size = word(held.count) - word(0);
   } else if (held.kind == capture_kind::span && held.count == 0) {
     found.size = word(1) * unit;
+  } else if (held.kind == capture_kind::text) {
+    found.size = read_as<index_t>(at - 8) * unit;
   } else if (held.kind == capture_kind::array) {
     std::uint64_t last = 0;
     bool empty = false;

@@ -1,10 +1,13 @@
-# C++ that is linked into kernels, and so is kept as bitcode. The driver stays unoptimized until its constants
+# C++ that is linked into kernels, and so is kept as bitcode. The drivers stay unoptimized until their constants
 # are known.
 set(maths_flags -fno-math-errno -ffp-contract=on -fno-exceptions -fno-builtin -fno-vectorize -fno-slp-vectorize)
-set(cpu_driver_flags -Xclang -disable-llvm-passes)
+set(cpu_driver_flags "SHELL:-Xclang -disable-llvm-passes")
 set(maths_passes verify)
 set(cpu_driver_passes "always-inline,sroa,simplifycfg,globaldce")
-foreach(name maths cpu_driver)
+set(gpu_driver_flags ${cpu_driver_flags} -fno-exceptions -fno-strict-aliasing -fno-finite-loops
+                     "SHELL:-Xclang -no-enable-noundef-analysis" "SHELL:-Xclang -disable-lifetime-markers")
+set(gpu_driver_passes ${cpu_driver_passes})
+foreach(name maths cpu_driver gpu_driver)
   add_library(ferry_${name}_bitcode OBJECT library/${name}.cpp)
   target_include_directories(ferry_${name}_bitcode PRIVATE "${PROJECT_SOURCE_DIR}/include")
   target_compile_options(ferry_${name}_bitcode PRIVATE -emit-llvm -O2 -g0 -fvisibility=default ${${name}_flags})

@@ -1,4 +1,6 @@
 // The compiler: a function from a stage and the facts of a launch to code and its metadata.
+#include "compiler/gpu/gpu_code.hpp"
+#include "compiler/gpu/host_only.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/captures.hpp"
 #include "compiler/passes/checks.hpp"
@@ -9,6 +11,7 @@
 #include "compiler/passes/loops.hpp"
 #include "compiler/passes/numbers.hpp"
 #include "compiler/passes/races.hpp"
+#include "compiler/passes/reach.hpp"
 #include "compiler/passes/safepoints.hpp"
 #include "compiler/passes/scalars.hpp"
 #include "compiler/targets/cpu_code.hpp"
@@ -38,33 +41,45 @@ void set_continuations_aside(kernel& k) {
     if (is_continuation(function)) function.deleteBody();
 }
 
-void compile_stage(kernel& k) {
+/// The passes that all devices share: the item as one function, with no host code unless it is `on_host`.
+void prepare_item(kernel& k) {
   k.result.bounded = true;
   link_stage(k);
+  simplify_guards(k);
   insert_checks(k);
   make_bit_writes_atomic(k);
   settle_numbers(k);
   set_cpu_attributes(k);
   inline_callees(k);
   borrow_handles(k);
+  settle_reaches(k);
   k.passes.run(*k.item, "loop(loop-rotate),simplifycfg");
   reject_plain_races(k);
+  if (k.request.gpu) mark_host_only(k);
   split_at_exits(k);
+  if (k.result.on_host) return;
 
+  k.passes.run(*k.item, "sroa,early-cse,simplifycfg");
+  split_short_vectors(k, *k.item);
+  bind_captures(k);
+  if (k.request.optimize) simplify_loops(k, *k.item);
+  split_short_vectors(k, *k.item);
+  insert_safepoints(k);
+  set_continuations_aside(k);
+}
+
+void compile_stage(kernel& k) {
+  prepare_item(k);
+  if (k.request.gpu) {
+    if (!k.result.on_host) emit_gpu_code(k);
+    return;
+  }
   if (k.result.on_host) {
     k.result.bounded = k.result.doubtful = false;
+    k.result.guards.exceeds_cache = k.request.result_bytes > k.request.cache_bytes;
     k.passes.run(*k.module, "globaldce");
     insert_host_polls(k);
-  } else {
-    k.passes.run(*k.item, "sroa,early-cse,simplifycfg");
-    split_short_vectors(k, *k.item);
-    bind_captures(k);
-    if (k.request.optimize) simplify_loops(k, *k.item);
-    split_short_vectors(k, *k.item);
-    insert_safepoints(k);
-    set_continuations_aside(k);
   }
-
   build_cpu_driver(k, make_versions(k));
   emit_cpu_code(k);
 }

@@ -30,8 +30,7 @@ StringRef host_name(const Value& symbol) {
   return name.consume_front(embedded_ir::host_prefix) ? name.split('.').second : name;
 }
 
-std::optional<unsigned> host_slot(const Value& symbol) {
-  StringRef name = symbol.getName();
+std::optional<unsigned> host_slot(StringRef name) {
   unsigned slot = 0;
   if (!name.consume_front(embedded_ir::host_prefix) || name.consumeInteger(10, slot)) return {};
   return slot;

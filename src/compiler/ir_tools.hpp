@@ -27,7 +27,8 @@ inline constexpr const char* recursive_attribute = "ferry-recursive";
 StringRef host_name(const Value& symbol);
 
 /// K of a `ferry.host.K.NAME`.
-std::optional<unsigned> host_slot(const Value& symbol);
+std::optional<unsigned> host_slot(StringRef name);
+inline std::optional<unsigned> host_slot(const Value& symbol) { return host_slot(symbol.getName()); }
 
 /// Whether `value` is a call of the function that has this name on the host.
 bool calls(const Value& value, StringRef name);

@@ -24,9 +24,11 @@ void kernel::throw_if_diagnosed() const {
 }
 
 std::string kernel::where(const Instruction& instruction) const {
-  const DebugLoc& location = instruction.getDebugLoc();
-  if (!location || location.getLine() == 0) return request.code->name;
-  return (location->getFilename() + ":" + Twine(location.getLine())).str();
+  const DILocation* location = instruction.getDebugLoc().get();
+  while (location && location->getFilename().starts_with("/usr/") && location->getInlinedAt())
+    location = location->getInlinedAt();
+  if (!location || location->getLine() == 0) return request.code->name;
+  return (location->getFilename() + ":" + Twine(location->getLine())).str();
 }
 
 void kernel::note(const Twine& text) {

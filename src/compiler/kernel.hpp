@@ -21,7 +21,7 @@ enum class parameter : unsigned {
   in,
   out,    ///< where the result of the item in slot 0 goes
   width,  ///< of the launch
-  count,  ///< in a masked version, how many lanes hold an item
+  count,  ///< in a masked version, how many lanes hold an item; see also `wrap_reduction`
   anchor, ///< the x at which the interior was last computed
   z,
   y,
@@ -40,6 +40,9 @@ struct invariant {
   std::int64_t offset;
   Type* type;
   Constant* sample; ///< its value at the launch that asked for this variant
+  std::uint64_t sample_bits;
+  int part_of;         ///< the capture whose handle it is a part of, or -1
+  bool starts_capture; ///< it points to the start of that capture's memory
 };
 
 /// On a pointer parameter: every access through it lies less than `small_limit` bytes past it.
@@ -68,6 +71,8 @@ struct kernel {
   Function* combine = nullptr; ///< the item of `facts.combine`
   std::vector<captured_function> captured_functions;
   std::vector<invariant> invariants;
+
+  bool has_fma() const { return request.gpu ? request.gpu->has_fma : target.has_fma; }
 
   /// "file:line" of the user's code that an instruction came from.
   std::string where(const Instruction& instruction) const;

@@ -8,16 +8,16 @@
 namespace ferry::compiler {
 namespace {
 
-PipelineTuningOptions tuning() {
+PipelineTuningOptions tuning(bool vectorizes) {
   PipelineTuningOptions options;
-  options.SLPVectorization = true;
+  options.SLPVectorization = options.LoopVectorization = options.LoopInterleaving = vectorizes;
   return options;
 }
 
 } // namespace
 
 struct optimizer::state {
-  explicit state(TargetMachine& machine) : builder(&machine, tuning()) {
+  state(TargetMachine& machine, bool vectorizes) : builder(&machine, tuning(vectorizes)) {
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graphs);
     builder.registerFunctionAnalyses(functions);
@@ -50,8 +50,8 @@ struct optimizer::state {
   ModuleAnalysisManager modules;
 };
 
-optimizer::optimizer(TargetMachine& machine, bool verifies)
-    : state_(std::make_unique<state>(machine)), verifies_(verifies) {}
+optimizer::optimizer(TargetMachine& machine, bool verifies, bool vectorizes)
+    : state_(std::make_unique<state>(machine, vectorizes)), verifies_(verifies) {}
 optimizer::~optimizer() = default;
 
 void optimizer::run(Function& function, StringRef pipeline) {

@@ -14,7 +14,7 @@ namespace ferry::compiler {
 class optimizer {
 public:
   /// With `verifies`, each function is checked first, which finds the pass of Ferry's that broke it.
-  optimizer(llvm::TargetMachine& machine, bool verifies);
+  optimizer(llvm::TargetMachine& machine, bool verifies, bool vectorizes = true);
   ~optimizer();
 
   void run(llvm::Function& function, llvm::StringRef pipeline);

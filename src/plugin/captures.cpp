@@ -83,10 +83,17 @@ private:
           arguments[1].getAsIntegral().getZExtValue());
     } else if (as_ferry_type(record, "constant")) {
       add(capture_kind::constant, at, size_of(ast_, type), 1);
+    } else if (const auto* view = dyn_cast<ClassTemplateSpecializationDecl>(&record);
+               view && record.isInStdNamespace() && record.getName() == "basic_string_view") {
+      add(capture_kind::text, {at.name, at.parent, at.offset + sizeof(std::size_t)},
+          size_of(ast_, view->getTemplateArgs()[0].getAsType()), 0);
     } else if (standard && standard->name != "array") {
-      if (standard->form == "bits" || (standard->form == "fixed" && standard->fixed_length == 0)) return;
-      add(standard->name == "vector" ? capture_kind::vector : capture_kind::span,
-          {at.name, at.parent, at.offset + standard->offset}, standard->element_size, standard->fixed_length);
+      const place first{at.name, at.parent, at.offset + standard->offset};
+      // The last word of a vector<bool> may be partly used, so its end is taken from its capacity.
+      if (standard->name == "vector")
+        add(capture_kind::vector, first, standard->element_size, standard->form == "bits" ? 4 : 1);
+      else if (standard->form != "fixed" || standard->fixed_length > 0)
+        add(capture_kind::span, first, standard->element_size, standard->fixed_length);
     } else {
       for_each_member(record, [&](QualType member, StringRef name, std::uint64_t offset) {
         place inner{at.name, at.parent, at.offset + offset, at.depth};

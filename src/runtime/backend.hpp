@@ -1,4 +1,4 @@
-// What every back end offers the runtime.
+// What every kind of device offers a launch.
 #pragma once
 
 #include "common/compiler_interface.hpp"
@@ -9,7 +9,9 @@
 
 namespace ferry::detail {
 
+class gpu_context;
 class launch_signal;
+struct stage_use;
 struct variant;
 
 struct device_info {
@@ -17,67 +19,59 @@ struct device_info {
   std::string name;
   device_kind kind;
   std::size_t memory;
+  std::size_t max_allocation;
   index_t cache_bytes; ///< launches that touch more than this bypass the cache
   int compute_units;
   int vector_bits;
-  instruction_set target;
+  instruction_set target = instruction_set::native;
+  const gpu_spec* gpu = nullptr;
 };
 
 /// A variant's code, loaded on a device.
 class program {
 public:
   virtual ~program() = default;
+
+  /// Tests the guards that only this kind of device has.
+  virtual bool fits(const stage_use&) const { return true; }
 };
 
-/// A kernel that is ready to run.
+/// A launch on its way.
 struct command {
   const kernel& work;
   std::array<index_t, 3> extents; ///< z, y, x, as compiled code sees them
   index_t count;
   const options& chosen;
   launch_signal& signal; ///< stops the launch, and takes its failures
+  launch_facts facts;
   const variant* map = nullptr;
   const variant* combine = nullptr;
-};
+  bool compiled = false; ///< some variant was, for this launch
 
-/// A point in a queue. The empty one has been reached already.
-struct event {
-  void* handle = nullptr;
-};
-
-/// Runs work in the order in which one thread gives it. Its arguments must live until its event is reached.
-class queue {
-public:
-  virtual event launch(const command& ready) = 0;
-  virtual event copy(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void wait(event reached) = 0;
-
-protected:
-  ~queue() = default;
-};
-
-struct memory_block {
-  void* data = nullptr;
-  void* base = nullptr; ///< this and `bytes` are for `release`
-  std::size_t bytes = 0;
+  /// Of the array that takes the items' values. A size that no array has cannot be one, so the product fits.
+  index_t result_bytes() const {
+    return work.combine.code ? 0 : count * static_cast<index_t>(work.result_size);
+  }
 };
 
 class backend {
 public:
   virtual const device_info& info() = 0;
 
-  /// `data` is null when there is no memory.
-  virtual memory_block allocate(std::size_t bytes, std::size_t alignment, bool zeroed) = 0;
-  virtual void release(const memory_block& block) noexcept = 0;
+  /// Null for the CPU, whose memory is the host's.
+  virtual gpu_context* context() { return nullptr; }
 
   virtual std::unique_ptr<program> load(const variant& compiled) = 0;
-  virtual queue& default_queue() = 0;
+
+  /// Chooses variants, runs the launch and waits for it. Returns false, with all memory as good as it was, if
+  /// the CPU must run it instead.
+  virtual bool run(command& ready) = 0;
 
 protected:
   ~backend() = default;
 };
 
-/// The CPU, which is always there, and whose memory is the host's.
+/// The CPU, which is always there.
 backend& host_backend();
 
 } // namespace ferry::detail

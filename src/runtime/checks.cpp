@@ -96,7 +96,8 @@ FERRY_API void ferry_fail_race(const char* file, int line, const void* address, 
   const bool alone = kind == race_kind::all_items ? item.launch.count == 1
                      : kind == race_kind::all_of_row
                          ? item.launch.extents[2] == 1
-                         : item.launch.signal.first_writer(address, item.number) == item.number;
+                         : kind == race_kind::some_items &&
+                               item.launch.signal.first_writer(address, item.number) == item.number;
   if (alone) return;
   const char* writers = kind == race_kind::all_items    ? "every work item writes "
                         : kind == race_kind::all_of_row ? "every work item of a row writes "

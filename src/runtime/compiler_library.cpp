@@ -1,33 +1,24 @@
 #include "runtime/compiler_library.hpp"
 
 #include "runtime/exports.hpp"
+#include "runtime/libraries.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/storage.hpp"
 
 #include <ferry/error.hpp>
 
 #include <cfenv>
 #include <chrono>
-#include <dlfcn.h>
-#include <filesystem>
 
 namespace ferry::detail {
 namespace {
 
-/// This library's file. It is found at start-up, before the program can change its working directory.
-const std::filesystem::path* const runtime_path = [] {
-  Dl_info self{};
-  dladdr(reinterpret_cast<const void*>(&compile), &self);
-  std::error_code ignored;
-  return new std::filesystem::path(std::filesystem::absolute(self.dli_fname, ignored));
-}();
-
 const compiler_interface& compiler() {
   static const compiler_interface* loaded = nullptr;
   if (loaded) return *loaded;
-  void* library =
-      dlopen((runtime_path->parent_path() / "libferry-compiler.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = library ? dlsym(library, "ferry_compiler") : nullptr;
-  if (!entry) throw device_error(std::string("Ferry's compiler could not be loaded: ") + dlerror());
+  std::string problem;
+  void* entry = load_entry("compiler", "ferry_compiler", problem);
+  if (!entry) throw device_error("Ferry's compiler could not be loaded: " + problem);
   loaded = reinterpret_cast<decltype(&ferry_compiler)>(entry)();
   return *loaded;
 }
@@ -42,7 +33,10 @@ compile_result run_compiler(const std::string& subject, compile_request& request
   request.optimize = chosen.allows(feature::optimize);
   request.keep_ir = chosen.logs(topic::ir);
   request.find_export = find_export;
-  request.runtime_path = runtime_path->c_str();
+  request.is_in_array = [](std::uintptr_t address) { return storage_behind(address) != nullptr; };
+  request.runtime_path = runtime_path();
+  request.gpu = device.gpu;
+  request.embed_ir = chosen.embed_ir;
 
   // Constant folding uses the host's arithmetic, and must neither see nor change the caller's mode.
   std::fenv_t callers;

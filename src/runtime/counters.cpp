@@ -12,7 +12,10 @@ statistics stats() {
   return {.launches = hits + totals.compiling_launches,
           .compilations = totals.compilations,
           .cache_hits = hits,
+          .bytes_to_device = totals.bytes_to_device,
+          .bytes_to_host = totals.bytes_to_host,
           .items_resumed = totals.items_resumed,
+          .host_fallbacks = totals.host_fallbacks,
           .vectorized = totals.vectorized};
 }
 

@@ -10,14 +10,30 @@ namespace ferry::detail {
 namespace {
 
 std::recursive_mutex mutex;
+constinit std::mutex for_storage;
+constinit unsigned forks = 0;
 
 // The child's thread has a new id, so it cannot unlock what its parent's locked.
-[[maybe_unused]] const int fork_handlers =
-    pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { new (&mutex) std::recursive_mutex; });
+[[maybe_unused]] const int fork_handlers = pthread_atfork(
+    [] {
+      mutex.lock();
+      for_storage.lock();
+    },
+    [] {
+      for_storage.unlock();
+      mutex.unlock();
+    },
+    [] {
+      new (&for_storage) std::mutex;
+      new (&mutex) std::recursive_mutex;
+      ++forks;
+    });
 
 } // namespace
 
 std::recursive_mutex& process_mutex() { return mutex; }
+std::mutex& storage_mutex() { return for_storage; }
+unsigned fork_generation() { return forks; }
 
 void start_thread(const char* name, std::function<void()> body) {
   sigset_t blocked, before;

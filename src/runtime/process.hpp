@@ -24,6 +24,12 @@ inline void note_acquire(const void* address) {
 /// Guards compiling, loading and the lists of variants. `fork` takes it, so a child finds them whole.
 std::recursive_mutex& process_mutex();
 
+/// Guards the register of arrays, and is held briefly. `fork` takes it after the other.
+std::mutex& storage_mutex();
+
+/// How many forks lie between the first process and this one.
+unsigned fork_generation();
+
 /// Starts a detached thread that takes no asynchronous signal. Throws `device_error` if it cannot.
 void start_thread(const char* name, std::function<void()> body);
 

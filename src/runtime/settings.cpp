@@ -66,6 +66,7 @@ settings read_settings() {
   found.threads = thread_count();
   found.cpu = instruction_set(one_of("FERRY_CPU", {"native", "avx512", "avx2", "sse", "neon"}));
   found.strict = strictness(one_of("FERRY_STRICT", {"0", "1", "all"}));
+  found.embed_ir = one_of("FERRY_EMBED_IR", {"0", "1"}) != 0;
   found.logged = set_of("FERRY_LOG", {"devices", "launches", "copies", "compile", "exits", "ir"});
   found.disabled =
       set_of("FERRY_DISABLE", {"simd", "optimize", "specialize", "fusion", "cache", "spirv", "precompiled"});

@@ -17,6 +17,7 @@ struct settings {
   int threads = 0; ///< 0 for one per core
   instruction_set cpu = instruction_set::native;
   strictness strict = strictness::off;
+  bool embed_ir = false;
   unsigned logged = 0;
   unsigned disabled = 0;
 

@@ -34,6 +34,12 @@ void launch_signal::cancel(cause why) {
   cancelled_ = why;
   overdue_at_ = std::min(overdue_at_, clock::now() + 5ms);
   lower_limit(0);
+  if (relay_) relay_();
+}
+
+void launch_signal::relay_cancel(std::function<void()> relay) {
+  const std::lock_guard lock(mutex_);
+  relay_ = std::move(relay);
 }
 
 index_t launch_signal::first_writer(const void* address, index_t item) {

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <limits>
 #include <mutex>
 
@@ -30,6 +31,9 @@ public:
   void fail(index_t item, std::exception_ptr failure);
   void cancel(cause why);
 
+  /// Has a cancel also call `relay`, which must not throw.
+  void relay_cancel(std::function<void()> relay);
+
   /// The first item to have asked this of `address`.
   index_t first_writer(const void* address, index_t item);
 
@@ -47,6 +51,7 @@ private:
   index_t limit_ = unlimited;
   std::mutex mutex_;
   std::exception_ptr failure_;
+  std::function<void()> relay_;
   std::vector<std::pair<const void*, index_t>> writers_; ///< at most one for each store in the kernel
   cause cancelled_ = cause::none;
   clock::time_point overdue_at_ = clock::time_point::max();

@@ -9,6 +9,8 @@
 namespace ferry::detail {
 namespace {
 
+constexpr index_t roomy_extent = 32;
+
 /// Arrays with short rows get variants of their own in launches this large, up to this many for a stage.
 constexpr index_t min_items_to_fix_rows = 1 << 13;
 constexpr int max_fixed_row_variants = 4;
@@ -29,7 +31,7 @@ bool may_fix_rows(const stage_use& use) {
 
 bool guards_hold(const variant& candidate, const stage_use& use, bool is_rival = false) {
   const memory_guards& guards = candidate.compiled.guards;
-  const capture* captures = use.bound.code->captures;
+  const capture* captures = candidate.code->captures;
   for (const memory_guards::known_bytes& known : guards.constants) {
     const std::byte* holder = region_of(captures, known.capture, use.bound.closure).begin;
     if (std::memcmp(holder + known.offset, &known.value, known.size) != 0) return false;
@@ -51,7 +53,8 @@ bool guards_hold(const variant& candidate, const stage_use& use, bool is_rival =
 /// Turns on `wide_borders` in `use` when the variant that fits has proved too slow.
 const variant* find_variant(const backend& device, stage_use& use) {
   for (const variant* candidate = first_variant(*use.bound.code); candidate; candidate = candidate->next) {
-    if (candidate->device != &device || candidate->facts != use.facts || !guards_hold(*candidate, use))
+    if (candidate->device != &device || candidate->facts != use.facts || !guards_hold(*candidate, use) ||
+        !candidate->loaded->fits(use))
       continue;
     if (!candidate->borders_too_wide.load(std::memory_order_relaxed)) return candidate;
     use.facts.wide_borders = true;
@@ -60,10 +63,19 @@ const variant* find_variant(const backend& device, stage_use& use) {
   return nullptr;
 }
 
-variant& make_variant(backend& device, const compile_request& request) {
+variant& make_variant(backend& device, const kernel& work, compile_request request) {
   const device_info& info = device.info();
-  auto fresh = std::make_unique<variant>(&device, request.facts, info.cache_bytes, compile(request, info),
-                                         request.code->name);
+  auto fresh =
+      std::make_unique<variant>(&device, request.facts, info.cache_bytes, request.code->name, request.code);
+  if (info.gpu && request.facts.combine) {
+    fresh->joint_captures = joint_captures(*request.code, *request.facts.combine);
+    fresh->joint = {request.code->module,         request.code->hash,           request.code->name,
+                    fresh->joint_captures.data(), fresh->joint_captures.size(), nullptr};
+    fresh->code = request.code = &fresh->joint;
+  }
+  request.result_size = work.result_size;
+  request.result_alignment = work.result_alignment;
+  fresh->compiled = compile(request, info);
   fresh->loaded = device.load(*fresh);
   fresh->compiled.code = std::string();
   static auto* const all = new std::vector<std::unique_ptr<variant>>;
@@ -72,13 +84,14 @@ variant& make_variant(backend& device, const compile_request& request) {
 
 const variant& add_variant(backend& device, const stage_use& use) {
   stage& code = *use.bound.code;
-  variant& added = make_variant(device, {.code = &code,
-                                         .closure = use.bound.closure,
-                                         .extents = use.extents,
-                                         .facts = use.facts,
-                                         .result_size = use.result_size,
-                                         .result_bytes = use.result_bytes,
-                                         .fix_short_rows = may_fix_rows(use)});
+  variant& added = make_variant(device, use.launch.work,
+                                {.code = &code,
+                                 .closure = use.bound.closure,
+                                 .extents = use.extents,
+                                 .facts = use.facts,
+
+                                 .result_bytes = use.result_bytes,
+                                 .fix_short_rows = may_fix_rows(use)});
   ++totals.compilations;
   if (added.compiled.lanes > 1) ++totals.vectorized;
   added.next = first_variant(code);
@@ -91,6 +104,9 @@ const variant& add_variant(backend& device, const stage_use& use) {
 
 const variant& select_variant(backend& device, const stage_use& use, bool& compiled) {
   stage_use wanted = use;
+  const auto [depth, height, width] = use.extents;
+  wanted.facts.small = is_small(depth | height | width);
+  wanted.facts.roomy = width >= roomy_extent;
   if (const variant* found = find_variant(device, wanted)) return *found;
   const std::lock_guard lock(process_mutex());
   if (const variant* found = find_variant(device, wanted)) return *found;
@@ -99,19 +115,20 @@ const variant& select_variant(backend& device, const stage_use& use, bool& compi
 }
 
 bool rival_fits(const variant& rival, const command& launch) {
-  return guards_hold(rival, {launch.work.map, launch.extents, rival.facts, launch.work.result_size, 0}, true);
+  return guards_hold(rival, {launch, launch.work.map, launch.extents, rival.facts, 0}, true);
 }
 
 const variant& make_scalar_rival(const command& launch) {
   const variant& own = *launch.map;
   const std::lock_guard lock(process_mutex());
-  return make_variant(*own.device, {.code = launch.work.map.code,
-                                    .closure = launch.work.map.closure,
-                                    .extents = launch.extents,
-                                    .facts = own.facts,
-                                    .result_size = launch.work.result_size,
-                                    .fix_short_rows = own.compiled.guards.fixed_rows,
-                                    .rival = true});
+  return make_variant(*own.device, launch.work,
+                      {.code = launch.work.map.code,
+                       .closure = launch.work.map.closure,
+                       .extents = launch.extents,
+                       .facts = own.facts,
+
+                       .fix_short_rows = own.compiled.guards.fixed_rows,
+                       .rival = true});
 }
 
 } // namespace ferry::detail

@@ -12,8 +12,14 @@ struct variant {
   backend* device;
   launch_facts facts;
   index_t cache_bytes;
-  compile_result compiled;
   std::string name;
+  const stage* code;
+
+  /// What `code` is for a reduction on a GPU.
+  stage joint{};
+  std::vector<capture> joint_captures{};
+
+  compile_result compiled{};
   std::unique_ptr<program> loaded{};
   const variant* next = nullptr;
 
@@ -23,10 +29,10 @@ struct variant {
 
 /// What a launch asks of one stage.
 struct stage_use {
+  const command& launch;
   bound_stage bound;
   std::array<index_t, 3> extents;
-  launch_facts facts;
-  std::size_t result_size;
+  launch_facts facts; ///< but for those that follow from the extents
   index_t result_bytes;
 };
 

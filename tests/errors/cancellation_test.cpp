@@ -47,6 +47,7 @@ TEST(cancellation, nested_loops_that_are_each_short) {
 }
 
 TEST(cancellation, an_endless_loop_after_an_exit) {
+  has_exits_on_gpus();
   const ferry::array<unsigned> out(items);
   expect_timeout(items, [=](index_t i) {
     if (i == 9 && library_call(i))
@@ -55,6 +56,7 @@ TEST(cancellation, an_endless_loop_after_an_exit) {
 }
 
 TEST(cancellation, an_endless_loop_of_library_calls_that_catches_errors) {
+  has_exits_on_gpus();
   expect_timeout(items, [](index_t i) {
     for (;;) try {
         library_call(i);
@@ -67,11 +69,13 @@ TEST(cancellation, an_endless_loop_of_library_calls_that_catches_errors) {
 index_t fibonacci(index_t n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 
 TEST(cancellation, recursion_with_no_loop) {
+  has_exits_on_gpus();
   const ferry::array<index_t> out(4);
   expect_timeout(4, [=](index_t i) { out[i] = fibonacci(80 + i); });
 }
 
 TEST(cancellation, a_spin_on_a_flag_that_nobody_sets) {
+  has_exits_on_gpus();
   const std::atomic<bool> ready = false;
   expect_timeout(items, [&](index_t) {
     while (!ready) {
@@ -90,6 +94,7 @@ TEST(cancellation, countless_cheap_items) {
 }
 
 TEST(cancellation, a_lock_guard_is_released) {
+  has_exits_on_gpus();
   std::mutex mutex;
   expect_timeout(items, [&](index_t i) {
     const std::lock_guard lock(mutex);
@@ -116,6 +121,7 @@ void idle() {
 }
 
 TEST(cancellation, an_item_unwinds_from_a_loop_that_calls_nothing) {
+  has_exits_on_gpus();
   std::atomic<int> alive = 0;
   std::mutex mutex;
   const auto expect_unwinding = [&](const auto& kernel) {
@@ -147,7 +153,9 @@ TEST(cancellation, a_stop_request_from_another_thread) {
   std::stop_source source;
   std::atomic<bool> started = false;
   const std::jthread stopper([&] {
-    while (!started) std::this_thread::yield();
+    // A GPU writes the flag back only at the end.
+    if (on_gpu()) std::this_thread::sleep_for(2s);
+    while (!started && !on_gpu()) std::this_thread::yield();
     source.request_stop();
   });
   expect_error<ferry::cancelled>(
@@ -177,6 +185,7 @@ TEST(cancellation, a_stop_request_before_the_launch_runs_no_item) {
 }
 
 TEST(cancellation, reaches_a_nested_launch) {
+  has_exits_on_gpus();
   expect_timeout(2, [](index_t) {
     ferry::for_each(2, [](index_t) {
       for (;;) {

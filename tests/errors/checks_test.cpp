@@ -147,6 +147,7 @@ TEST(checks, division_of_the_lowest_value) {
 
 TEST(checks, can_be_switched_off) {
   const auto whole = noise<int>(1, items);
+  whole.prefetch(); // a device is sent the slice only
   const auto past_the_slice = [part = whole.slice(0, 10)](index_t i) { return part[i]; };
   expect_same(ferry::generate(items, past_the_slice, {.checked = false}), whole);
   expect_failure<ferry::bounds_error>(past_the_slice, {"work item 10"});

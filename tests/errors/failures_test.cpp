@@ -37,6 +37,10 @@ TEST(failures, the_exception_keeps_its_type) {
         });
       },
       {"row 77"});
+}
+
+TEST(failures, every_item_throws) {
+  has_exits_on_gpus();
   EXPECT_EQ(failing_item([] { ferry::for_each(items, [](index_t i) { throw item_failure{i}; }); }), 0);
 }
 
@@ -143,6 +147,7 @@ TEST(failures, the_failing_item_unwinds) {
 }
 
 TEST(failures, in_generate_and_reductions) {
+  has_exits_on_gpus();
   const auto value = [](index_t i) { return i % 1000 == 777 ? throw item_failure{i} : i; };
   EXPECT_EQ(failing_item([&] { ferry::generate(50000, value); }), 777);
   EXPECT_EQ(failing_item([&] { ferry::sum(50000, value); }), 777);

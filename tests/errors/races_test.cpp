@@ -52,6 +52,7 @@ TEST(races, one_item_races_with_nobody) {
 }
 
 TEST(races, a_write_under_a_lock_is_none) {
+  has_exits_on_gpus();
   std::mutex mutex;
   index_t highest = 0;
   ferry::for_each(items, [&](index_t i) {

@@ -66,6 +66,7 @@ TEST(atomics, compare_and_exchange_loop) {
 }
 
 TEST(atomics, a_spin_lock_does_not_run_in_lockstep) {
+  has_exits_on_gpus();
   std::atomic_flag locked;
   index_t total = 0;
   const counts counted;
@@ -80,6 +81,7 @@ TEST(atomics, a_spin_lock_does_not_run_in_lockstep) {
 }
 
 TEST(atomics, a_spin_lock_with_an_exit_inside) {
+  has_exits_on_gpus();
   std::atomic<int> locked = 0;
   std::vector<index_t> seen;
   ferry::for_each(items, [&](index_t i) {
@@ -94,6 +96,7 @@ TEST(atomics, a_spin_lock_with_an_exit_inside) {
 }
 
 TEST(atomics, mutex) {
+  has_exits_on_gpus();
   std::mutex mutex;
   index_t all = 0, some = 0;
   ferry::for_each(many, [&](index_t i) {

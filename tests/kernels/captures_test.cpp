@@ -129,6 +129,7 @@ TEST(captures, nested_and_generic_lambdas) {
 }
 
 TEST(captures, move_only_closure) {
+  has_exits_on_gpus();
   check_vectorized([owned = std::make_unique<int>(5)](index_t i) { return i * *owned; });
 }
 
@@ -140,12 +141,18 @@ TEST(captures, functions_and_pointers_to_them) {
   for (index_t (*function)(index_t) : {twice, square}) {
     check_vectorized(function);
     check_vectorized([=](index_t i) { return function(i) + (function == twice); });
-    check_result(std::function<index_t(index_t)>(function));
   }
+}
+
+TEST(captures, functions_that_are_known_only_to_the_item) {
+  has_exits_on_gpus();
+  for (index_t (*function)(index_t) : {twice, square})
+    check_result(std::function<index_t(index_t)>(function));
   check_result([](index_t i) { return (i % 3 ? twice : square)(i); });
 }
 
 TEST(captures, virtual_calls) {
+  has_exits_on_gpus();
   struct base {
     virtual ~base() = default;
     virtual index_t apply(index_t i) const { return i + 1; }
@@ -178,6 +185,7 @@ TEST(captures, globals) {
 }
 
 TEST(captures, a_static_local_is_initialized_once) {
+  has_exits_on_gpus();
   static int initializations = 0;
   check_result([](index_t i) {
     static const int first = 40 + ++initializations;
@@ -190,6 +198,7 @@ thread_local index_t scratch_number = 0;
 thread_local std::vector<index_t> scratch_list;
 
 TEST(captures, lanes_do_not_share_thread_locals) {
+  has_exits_on_gpus();
   check_result([](index_t i) {
     scratch_number = i;
     for (index_t k = 0; k < i % 5; ++k) scratch_number += k;
@@ -224,6 +233,7 @@ TEST(captures, standard_containers_and_pointers) {
 }
 
 TEST(captures, nested_vectors) {
+  has_exits_on_gpus();
   std::vector<std::vector<int>> rows(items);
   for (int i = 0; i < items; ++i) rows[i].assign(hash(i) % 5, i);
   check_vectorized([&](index_t i) {
@@ -234,6 +244,7 @@ TEST(captures, nested_vectors) {
 }
 
 TEST(captures, an_item_grows_a_captured_vector) {
+  has_exits_on_gpus();
   std::vector<int> list{1};
   int last = 0;
   ferry::for_each(1, [&](index_t) {
@@ -241,6 +252,16 @@ TEST(captures, an_item_grows_a_captured_vector) {
     last = list[100];
   });
   EXPECT_EQ(last, 101);
+}
+
+TEST(captures, one_item_appends_to_a_vector_that_has_room) {
+  has_exits_on_gpus();
+  std::vector<index_t> found{7};
+  found.reserve(100);
+  ferry::for_each(items, [&](index_t i) {
+    if (i == 500) found.push_back(i);
+  });
+  EXPECT_EQ(found, (std::vector<index_t>{7, 500}));
 }
 
 TEST(captures, one_compilation_for_each_value_of_a_constant) {
@@ -278,6 +299,7 @@ TEST(captures, handles_copied_and_sliced_in_a_kernel_cause_no_exit) {
 }
 
 TEST(captures, a_handle_that_a_kernel_stores_keeps_its_elements) {
+  has_exits_on_gpus();
   std::vector<ferry::array<int>> kept(50);
   {
     // Large enough to go back to the system when it is freed.
@@ -290,6 +312,7 @@ TEST(captures, a_handle_that_a_kernel_stores_keeps_its_elements) {
 }
 
 TEST(captures, an_array_made_in_a_kernel) {
+  has_exits_on_gpus();
   check_result([](index_t i) {
     const ferry::array<index_t> own(i % 5 + 1);
     own.fill(i);

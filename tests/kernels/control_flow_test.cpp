@@ -227,11 +227,13 @@ unsigned pong(unsigned v) { return v < 2 ? v : 3 * ping(v / 2) + 1; }
 unsigned ping(unsigned v) { return v < 3 ? v : 5 * pong(v / 3) + v; }
 
 TEST(control_flow, recursion) {
+  has_exits_on_gpus();
   check_result([](index_t i) { return fibonacci(static_cast<int>(i % 13)); });
   check_result([](index_t i) { return ping(hash(i)); });
 }
 
 TEST(control_flow, rare_recursion_keeps_the_rest_on_lanes) {
+  has_exits_on_gpus();
   const index_t resumed = check_values(ferry::shape(items), [](index_t i) {
     return i % 100 == 7 ? fibonacci(static_cast<int>(i % 9 + 9)) : -1;
   });

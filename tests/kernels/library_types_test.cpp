@@ -56,9 +56,13 @@ TEST(library_types, overflow_builtins) {
   });
 }
 
-TEST(library_types, wide_scalars) {
+TEST(library_types, integers_of_128_bits) {
   check_result(
       [](index_t i) { return std::uint64_t(__uint128_t(~hash(i)) * 0x9e3779b97f4a7c15U * i >> 64); });
+}
+
+TEST(library_types, long_double) {
+  has_exits_on_gpus();
   check_result([](index_t i) { return double((1.0L + i * 0x1p-60L) - 1.0L); });
 }
 

@@ -2,6 +2,7 @@
 #include "support/oracle.hpp"
 
 #include <climits>
+#include <optional>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,14 +10,18 @@ using namespace support;
 
 namespace {
 
-/// A page between two that cannot be touched.
+/// A page between two that cannot be touched. It is borrowed, so that a GPU can follow pointers into it.
 class fenced_page {
 public:
   fenced_page() {
     mprotect(all_ + size_, size_, PROT_READ | PROT_WRITE);
     for (std::size_t k = 0; k < size_; ++k) all_[size_ + k] = static_cast<char>(hash(index_t(k)) % 64);
+    current_.emplace(ferry::borrow(all_ + size_, size_).write());
   }
-  ~fenced_page() { munmap(all_, 3 * size_); }
+  ~fenced_page() {
+    current_.reset();
+    munmap(all_, 3 * size_);
+  }
   fenced_page(const fenced_page&) = delete;
   fenced_page& operator=(const fenced_page&) = delete;
 
@@ -28,11 +33,15 @@ public:
   T* end() const {
     return reinterpret_cast<T*>(all_ + 2 * size_);
   }
-  void forbid_writes() const { mprotect(all_ + size_, size_, PROT_READ); }
+  void forbid_writes() {
+    current_.reset();
+    mprotect(all_ + size_, size_, PROT_READ);
+  }
 
 private:
   std::size_t size_ = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   char* all_ = static_cast<char*>(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::optional<ferry::host_guard<char>> current_;
 };
 
 TEST(masked_lanes, guarded_division) {
@@ -119,7 +128,8 @@ TEST(masked_lanes, stores_at_the_end_of_a_page) {
 }
 
 TEST(masked_lanes, a_skipped_store_does_not_rewrite_the_old_value) {
-  const fenced_page page;
+  has_exits_on_gpus();
+  fenced_page page;
   page.forbid_writes();
   char* bytes = page.begin<char>();
   int* words = page.begin<int>();

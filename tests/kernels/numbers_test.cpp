@@ -97,7 +97,7 @@ TEST(numbers, integer_division_of_any_magnitude) {
 std::uint64_t float_mode() { return __builtin_ia32_stmxcsr() & ~0x3fU; }
 void set_float_mode(std::uint64_t mode) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(mode)); }
 constexpr std::uint64_t flush_bits = 0x8040;
-bool device_fuses() { return ferry::default_device().vector_bits() > 128; }
+bool device_fuses() { return on_gpu() || ferry::default_device().vector_bits() > 128; }
 #else
 std::uint64_t float_mode() { return __builtin_arm_rsr64("fpcr"); }
 void set_float_mode(std::uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
@@ -132,17 +132,20 @@ float in_two_statements(float a, float b, float c) {
 }
 
 TEST(numbers, one_expression_fuses_exactly_when_the_device_can) {
+  has_exits_on_gpus();
   constexpr float near_one = 1 + 0x1p-12F, square = near_one * near_one;
   const float wanted = device_fuses() ? 0x1p-24F : 0;
   const ferry::array<float> in(items);
   in.fill(near_one);
   for (const bool exits : {false, true}) {
+    const counts counted;
     const auto got = ferry::generate(items, [=](index_t i) {
       exit_if(exits);
       return std::array{in_one_expression(in[i], in[i], -square), in_one_expression(in[0], in[0], -square),
                         in_one_expression(near_one, near_one, -square),
                         in_two_statements(in[i], in[i], -square), std::fma(in[i], in[i], -square)};
     });
+    EXPECT_EQ(counted.fallbacks(), exits && on_gpu());
     for (const auto& results : got.read())
       ASSERT_EQ(results, (std::array{wanted, wanted, wanted, 0.0F, 0x1p-24F}));
   }
@@ -184,7 +187,8 @@ void check_maths() {
   const counts counted;
   const auto vector = launch(false);
   counted.expect_vectorized();
-  EXPECT_EQ(counted.resumed(), 0);
+  EXPECT_EQ(counted.resumed() + counted.fallbacks(), 0);
+  has_exits_on_gpus();
   for (index_t function = 0; function < function_count; ++function)
     for (index_t i = 0; i < n; ++i) {
       const long double exact = apply<long double>(function, in[i]);

@@ -104,6 +104,10 @@ unsigned shuffle_table(index_t i) {
 
 TEST(private_arrays, large) {
   check_values(ferry::shape(67), [](index_t i) { return shuffle_table<500>(i); });
+}
+
+TEST(private_arrays, huge) {
+  has_exits_on_gpus();
   // One copy fits on a stack, and one for each lane does not.
   check_values(ferry::shape(67), [](index_t i) { return shuffle_table<200000>(i); }, lanes::any);
 }
@@ -131,6 +135,10 @@ std::array<unsigned, Size> sorted_hashes(index_t i) {
 
 TEST(private_arrays, standard_sort) {
   check_vectorized([](index_t i) { return sorted_hashes<9>(i); });
+}
+
+TEST(private_arrays, standard_sort_that_recurses) {
+  has_exits_on_gpus();
   check_result([](index_t i) { return sorted_hashes<40>(i); });
 }
 

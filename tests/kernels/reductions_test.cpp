@@ -134,6 +134,7 @@ TEST(reductions, large_values) {
 }
 
 TEST(reductions, strings) {
+  has_exits_on_gpus();
   for (const index_t w : {0, 1, 7, 300}) {
     const auto text = [](index_t z, index_t y, index_t x) {
       return std::to_string(z * 10000 + y * 1000 + x);
@@ -146,6 +147,7 @@ TEST(reductions, strings) {
 }
 
 TEST(reductions, steps_that_are_part_interior_and_part_border) {
+  has_exits_on_gpus();
   for (const index_t w : {1003, 64, 33, 257}) {
     const auto a = noise<float>(1, 37, w);
     const auto edge = [=](index_t y, index_t x) {

@@ -4,6 +4,38 @@
 #include <cxxabi.h>
 
 namespace support {
+namespace {
+
+bool exits_expected = false;
+
+class fallback_watch final : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo&) override {
+    exits_expected = false;
+    since_start_ = counts();
+  }
+
+  void OnTestEnd(const testing::TestInfo& test) override {
+    const index_t moved = since_start_.fallbacks();
+    if (exits_expected ? moved == 0 && on_gpu() : moved > 0)
+      ADD_FAILURE_AT(test.file(), test.line()) << moved << " launches moved to the CPU";
+  }
+
+  counts since_start_;
+};
+
+/// A failure at the end of a test counts only if its listener comes after the printer.
+class watch_installer final : public testing::Environment {
+  void SetUp() override { testing::UnitTest::GetInstance()->listeners().Append(new fallback_watch); }
+};
+
+[[maybe_unused]] const testing::Environment* const installer =
+    testing::AddGlobalTestEnvironment(new watch_installer);
+
+} // namespace
+
+bool on_gpu() { return ferry::default_device().kind() != ferry::device_kind::cpu; }
+
+void has_exits_on_gpus() { exits_expected = true; }
 
 void fail(const std::string& message, place where) {
   ADD_FAILURE_AT(where.file_name(), static_cast<int>(where.line())) << message;
@@ -14,6 +46,7 @@ index_t counts::since(std::uint64_t ferry::statistics::* total) const {
 }
 
 void counts::expect(lanes wanted, place where) const {
+  if (on_gpu()) return;
   const char* disabled = std::getenv("FERRY_DISABLE");
   if (disabled && std::string_view(disabled).find("simd") != std::string_view::npos) wanted = lanes::scalar;
   const index_t vectorized = since(&ferry::statistics::vectorized);

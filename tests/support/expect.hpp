@@ -20,7 +20,14 @@ using texts = std::initializer_list<std::string_view>;
 
 void fail(const std::string& message, place where);
 
-/// How a kernel must be compiled. With FERRY_DISABLE=simd, all are scalar.
+/// Whether the default device is one with memory of its own.
+bool on_gpu();
+
+/// On a GPU, a test fails if any of its launches moves to the CPU. One of exits says so by calling this, and
+/// then fails if none does.
+void has_exits_on_gpus();
+
+/// How a kernel must be compiled for the CPU. With FERRY_DISABLE=simd, all are scalar.
 enum class lanes { vector, scalar, any };
 
 /// What `ferry::stats()` has counted since construction.
@@ -29,6 +36,9 @@ public:
   index_t launches() const { return since(&ferry::statistics::launches); }
   index_t compilations() const { return since(&ferry::statistics::compilations); }
   index_t cache_hits() const { return since(&ferry::statistics::cache_hits); }
+  index_t fallbacks() const { return since(&ferry::statistics::host_fallbacks); }
+  index_t uploaded() const { return since(&ferry::statistics::bytes_to_device); }
+  index_t downloaded() const { return since(&ferry::statistics::bytes_to_host); }
   index_t resumed() const { return since(&ferry::statistics::items_resumed); }
 
   /// Holds for each compilation, if there were any.

@@ -32,6 +32,7 @@ struct kernel {
   void* out = nullptr;
   const void* init = nullptr;
   bool stateless_combine = false;
+  bool out_is_array = false; ///< a reduction's `out` is an element of one
 };
 
 FERRY_API void launch(const kernel& work, const options& chosen);

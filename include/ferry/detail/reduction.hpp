@@ -63,23 +63,36 @@ T reduce_objects(shape<Rank> extents, index_t count, Op& op, F& f, const options
   });
 }
 
-/// `*init op f(0) op f(1) ...`. `init` may be null unless the shape is empty.
+template <class T, class Item>
+constexpr void check_init() {
+  static_assert(!narrows<Item, T>(),
+                "init has a narrower type than the values to reduce; write 0.0 for doubles, 0.0f for floats "
+                "and ferry::index_t(0) for 64-bit integers");
+}
+
+/// Writes `*init op f(0) op f(1) ...` to `out`, as bytes. `init` may be null unless the shape is empty.
+template <int Rank, class T, class Op, class F>
+void reduce_bytes(const char* operation, shape<Rank> extents, const T* init, Op& op, F& f,
+                  const options& chosen, void* out, bool out_is_array) {
+  check_init<T, item_result<Rank, F&>>();
+  kernel work = map_kernel<Rank, T>(operation, extents, f);
+  work.combine = bind_stage<&combine_stage<T, Op>>(op);
+  work.out = out;
+  work.init = init;
+  work.stateless_combine = std::is_empty_v<Op>;
+  work.out_is_array = out_is_array;
+  launch(work, chosen);
+}
+
 template <int Rank, class T, class Op, class F>
 T reduce(const char* operation, shape<Rank> extents, const T* init, held<Op> op, held<F> f,
          const options& chosen) {
-  static_assert(!narrows<item_result<Rank, decltype(f)>, T>(),
-                "init has a narrower type than the values to reduce; write 0.0 for doubles, 0.0f for floats "
-                "and ferry::index_t(0) for 64-bit integers");
   if constexpr (std::is_trivially_destructible_v<T>) {
     alignas(T) unsigned char result[sizeof(T)];
-    kernel work = map_kernel<Rank, T>(operation, extents, f);
-    work.combine = bind_stage<&combine_stage<T, std::remove_reference_t<decltype(op)>>>(op);
-    work.out = result;
-    work.init = init;
-    work.stateless_combine = std::is_empty_v<std::remove_reference_t<decltype(op)>>;
-    launch(work, chosen);
+    reduce_bytes(operation, extents, init, op, f, chosen, result, false);
     return *std::launder(reinterpret_cast<T*>(result));
   } else {
+    check_init<T, item_result<Rank, decltype(f)>>();
     const index_t count = count_items(operation, extents.extents, Rank);
     if (count == 0) return *init;
     T total = reduce_objects<Rank, T>(extents, count, op, f, chosen);

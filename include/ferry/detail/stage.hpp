@@ -25,10 +25,11 @@ enum class capture_kind : std::uint32_t {
   closure,   ///< the callable itself, always capture 0
   reference, ///< a pointer to an object of `size` bytes: a reference or `this`
   array,     ///< a ferry::array of rank `count` with elements of `size` bytes
-  vector,    ///< two pointers, to the first element and past the last
+  vector,    ///< a pointer to the first element and, `count` words on, one past the last
   span,      ///< a pointer and a length; just the pointer, where `count` gives the length
   constant,  ///< a ferry::constant of `size` bytes
   function,  ///< a pointer to a function, also the one inside a std::function
+  text,      ///< the pointer of a std::string_view, whose length is the word before it
 };
 
 /// Something that a closure holds, at `offset` in the memory that capture `parent` refers to.

@@ -1,15 +1,20 @@
 // The untyped half of ferry::array, which lives in the runtime.
 #pragma once
 
-#include <ferry/detail/export.hpp>
+#include <ferry/device.hpp>
 #include <ferry/shape.hpp>
 
 namespace ferry::detail {
 
 inline constexpr int max_rank = 4;
 
-/// A counted allocation.
-struct storage;
+/// A counted allocation. The runtime has the rest of it.
+struct storage {
+  bool away = false; ///< a device has some of the elements, or a job is using them
+};
+
+/// What the host is about to do with some elements.
+enum class intent { read, update, overwrite };
 
 struct allocation {
   void* data;
@@ -23,6 +28,15 @@ struct layout {
   int rank;
   const index_t* extents;
   const index_t* strides;
+  storage* owner = nullptr; ///< null if they are in no array
+};
+
+struct native_view {
+  void* buffer = nullptr;
+  std::size_t offset = 0;
+  void* stream = nullptr;
+  storage* guard = nullptr;
+  bool opaque = false; ///< `buffer` is no address
 };
 
 /// Where the user's code made a call.
@@ -43,6 +57,11 @@ struct located_index {
 
 FERRY_API allocation allocate(const index_t* extents, int rank, std::size_t element_size,
                               std::size_t alignment, bool zeroed);
+FERRY_API allocation borrow(void* data, const index_t* extents, int rank, std::size_t element_size);
+FERRY_API allocation adopt(device owner, void* buffer, const index_t* extents, int rank,
+                           std::size_t element_size, std::size_t alignment);
+FERRY_API native_view open_native(storage* owner, void* data, std::size_t bytes, device where, bool writes);
+FERRY_API void prefetch(const layout& elements, device where);
 FERRY_API void fill(const layout& to, const void* value);
 
 /// Copies in row-major order between layouts of one size, which may overlap.
@@ -64,6 +83,10 @@ template <int Wanted, int Given>
 extern "C" {
 FERRY_API storage* ferry_retain(storage* owner) noexcept;
 FERRY_API void ferry_release(storage* owner) noexcept;
+FERRY_API void ferry_bring_home(storage* owner, const void* data, std::size_t bytes, intent wanted);
+
+/// Keeps these bytes current on the host, until what it returns is released.
+FERRY_API storage* ferry_open_guard(storage* owner, const void* data, std::size_t bytes, bool writes);
 [[noreturn]] FERRY_API void ferry_throw_bounds(const char* file, int line, index_t index, index_t extent,
                                                int axis, const void* data);
 }
@@ -75,6 +98,12 @@ FERRY_API void ferry_release(storage* owner) noexcept;
     ferry_throw_bounds(site.file, site.line, index, extent, axis, data);
 }
 
+/// Comes before the host uses elements. The compiler knows it by name.
+[[gnu::always_inline]] inline void reach(storage* owner, const void* data, index_t bytes, intent wanted) {
+  if (__atomic_load_n(&owner->away, __ATOMIC_ACQUIRE)) [[unlikely]]
+    ferry_bring_home(owner, data, static_cast<std::size_t>(bytes), wanted);
+}
+
 /// One count on a storage.
 class storage_ref {
 public:
@@ -84,6 +113,7 @@ public:
   storage_ref& operator=(const storage_ref&) = delete;
   [[gnu::always_inline]] ~storage_ref() { ferry_release(owner_); }
 
+  [[gnu::always_inline]] storage* get() const { return owner_; }
   void swap(storage_ref& other) noexcept { std::swap(owner_, other.owner_); }
 
 private:

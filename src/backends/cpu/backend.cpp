@@ -1,44 +1,71 @@
 #include "backends/cpu/dispatch.hpp"
 #include "backends/cpu/machine.hpp"
-#include "backends/cpu/memory.hpp"
 #include "backends/cpu/program.hpp"
+#include "runtime/coherence.hpp"
+#include "runtime/interrupter.hpp"
 
 namespace ferry::detail {
 namespace cpu {
 namespace {
 
-/// The calling thread is the queue: it takes part in the work, which is done when a call returns.
-class cpu_backend final : public backend, queue {
+constexpr index_t thin_extent = 16;
+constexpr index_t min_items_to_fold = 1 << 12; ///< each thin extent costs a compilation
+
+/// Merges last axes that are too short for a vector into the one before, which keeps the items' order.
+void fold_thin_axes(command& ready) {
+  launch_facts& facts = ready.facts;
+  auto& [depth, height, width] = ready.extents;
+  index_t inner = 1;
+  for (std::uint8_t& folded : facts.folded) {
+    if (facts.rank == 1 || width >= thin_extent || ready.count < min_items_to_fold) return;
+    folded = static_cast<std::uint8_t>(width / inner);
+    inner = width;
+    ready.extents = {1, depth, height * width};
+    --facts.rank;
+  }
+}
+
+void choose_variants(backend& device, command& ready) {
+  const kernel& work = ready.work;
+  ready.facts.arrays_travel = arrays_travel();
+  launch_facts of_combine = ready.facts;
+  if (work.stateless_combine) ready.facts.combine = work.combine.code;
+  fold_thin_axes(ready);
+  ready.map = &select_variant(device, {ready, work.map, ready.extents, ready.facts, ready.result_bytes()},
+                              ready.compiled);
+  if (!work.combine.code) return;
+  of_combine.rank = 1;
+  ready.combine = &select_variant(device, {ready, work.combine, {1, 1, 1024}, of_combine, 0}, ready.compiled);
+}
+
+void bring_memory_home(const command& ready) {
+  const kernel& work = ready.work;
+  bring_captures_home(*work.map.code, work.map.closure, ready.map->compiled);
+  if (!ready.combine) return;
+  bring_captures_home(*work.combine.code, work.combine.closure, ready.combine->compiled);
+  if (work.out_is_array) bring_address_home(work.out, work.result_size, intent::update);
+}
+
+/// The calling thread takes part in the work.
+class cpu_backend final : public backend {
 public:
   const device_info& info() override {
     static const device_info* const once = new device_info(describe_machine());
     return *once;
   }
 
-  memory_block allocate(std::size_t bytes, std::size_t alignment, bool zeroed) override {
-    return allocate_memory(bytes, alignment, zeroed);
-  }
-
-  void release(const memory_block& block) noexcept override { release_memory(block); }
-
   std::unique_ptr<program> load(const variant& compiled) override {
     return std::make_unique<cpu_program>(compiled);
   }
 
-  queue& default_queue() override { return *this; }
-
-private:
-  event launch(const command& ready) override {
+  bool run(command& ready) override {
+    choose_variants(*this, ready);
+    if (ready.facts.arrays_travel) bring_memory_home(ready);
+    std::optional<interrupter> watch;
+    if (ready.facts.interruptible) watch.emplace(ready.signal, ready.chosen);
     dispatch(ready, info().compute_units);
-    return {};
+    return true;
   }
-
-  event copy(void* to, const void* from, std::size_t bytes) override {
-    std::memmove(to, from, bytes);
-    return {};
-  }
-
-  void wait(event) override {}
 };
 
 constinit cpu_backend instance;

@@ -136,9 +136,10 @@ void reduce_totals(const job& work) {
     std::memcpy(tree.space(), work.results + first * size, count * size);
     if (!tree.add(count, item)) return;
   }
-  if (!tree.finish(out, item) || !launch.work.init) return;
+  // `out` may be in an array, which a failure leaves as it was.
+  if (!tree.finish(launch.work.init ? work.results : out, item) || !launch.work.init) return;
   std::memcpy(tree.space(), launch.work.init, size);
-  std::memcpy(tree.space() + size, out, size);
+  std::memcpy(tree.space() + size, work.results, size);
   if (tree.add(2, item)) tree.finish(out, item);
 }
 

@@ -86,10 +86,12 @@ index_t last_level_cache() {
 device_info describe_machine() {
   const settings& chosen = current_settings();
   const vector_unit unit = choose_unit(chosen.cpu);
+  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   device_info info{.id = "cpu",
                    .name = model_name(),
                    .kind = device_kind::cpu,
-                   .memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                   .memory = memory,
+                   .max_allocation = memory,
                    .cache_bytes = last_level_cache() * 3 / 2, // a part of what nearly fits stays
                    .compute_units = chosen.threads ? chosen.threads : usable_cores(),
                    .vector_bits = unit.bits,

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "backends/cpu/contest.hpp"
-#include "common/cpu_abi.hpp"
-#include "runtime/variants.hpp"
+#include "runtime/continuations.hpp"
 
 namespace ferry::detail::cpu {
 
@@ -17,9 +16,7 @@ public:
   alignas(64) mutable contest speed_contest;
 
 private:
-  const variant& variant_;
-  mutable std::atomic<bool> continuations_ready_{false};
-  mutable resume_function after_exit_ = nullptr, after_safepoint_ = nullptr;
+  continuations continuations_;
 };
 
 inline const cpu_program& program_of(const variant& code) {

@@ -21,12 +21,22 @@ bool holds_one_object(const detail::capture& held) {
 std::uint64_t handle_size(const detail::capture& held) {
   switch (held.kind) {
   case capture_kind::array: return 8 + 16 * held.count;
-  case capture_kind::vector: return 16;
+  case capture_kind::vector: return 8 + 8 * held.count;
   case capture_kind::span: return held.count == 0 ? 16 : 8;
   case capture_kind::constant: return held.size;
   default: return 8;
   }
 }
+
+/// After one of these, an item may see what another has written.
+bool acquires(const Instruction& instruction) {
+  if (const auto* load = dyn_cast<LoadInst>(&instruction)) return isAcquireOrStronger(load->getOrdering());
+  if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction))
+    return isAcquireOrStronger(update->getOrdering());
+  return isa<FenceInst, AtomicCmpXchgInst>(instruction);
+}
+
+} // namespace
 
 void add_accesses(Instruction& instruction, SmallVectorImpl<memory_access>& accesses) {
   if (isa<LoadInst, StoreInst>(instruction)) {
@@ -40,16 +50,6 @@ void add_accesses(Instruction& instruction, SmallVectorImpl<memory_access>& acce
       accesses.push_back({copy, &copy->getRawSourceUse(), true, false});
   }
 }
-
-/// After one of these, an item may see what another has written.
-bool acquires(const Instruction& instruction) {
-  if (const auto* load = dyn_cast<LoadInst>(&instruction)) return isAcquireOrStronger(load->getOrdering());
-  if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction))
-    return isAcquireOrStronger(update->getOrdering());
-  return isa<FenceInst, AtomicCmpXchgInst>(instruction);
-}
-
-} // namespace
 
 // A load is stable unless the same item may write its place first. A write by another item would be a race.
 capture_map::capture_map(kernel& k)

@@ -20,6 +20,8 @@ struct memory_access {
   SmallVector<int, 2> regions{};
 };
 
+void add_accesses(Instruction& instruction, SmallVectorImpl<memory_access>& accesses);
+
 /// A load at a fixed place in a captured object or a global.
 struct field_load {
   Value* base; ///< a global, the closure parameter, or another such load
@@ -39,13 +41,16 @@ public:
   /// Whether a write to one may change the other at this launch.
   bool overlap(int first, int second) const;
 
+  /// The capture whose memory starts at `base`, or `unknown_memory`.
+  int capture_at(const Value* base) const;
+
   MapVector<LoadInst*, field_load> stable; ///< each after the load that is its base
   SmallVector<memory_access> accesses;
 
 private:
   void find_fields(const SmallPtrSetImpl<const LoadInst*>& changing);
   void classify(field_load& field, const LoadInst& load) const;
-  int capture_at(const Value* base) const;
+
   void find_regions(memory_access& access) const;
   bool may_change(const memory_access& write, const LoadInst& load, const field_load& field) const;
 

@@ -25,6 +25,7 @@ public:
 
   void run() {
     record_guards();
+    record_use();
     add_alias_scopes();
     pass_invariants();
   }
@@ -72,6 +73,18 @@ private:
     }
     guards_.small = detail::is_small(magnitude);
     guards_.exceeds_cache = bytes > k_.request.cache_bytes;
+  }
+
+  void record_use() const {
+    detail::memory_use& use = k_.result.use;
+    const auto unknown = used_.find(unknown_memory);
+    use.writes_anything = (unknown != used_.end() && unknown->second.written) ||
+                          any_of(k_.result.exits, [](const detail::exit_point& exit) {
+                            return exit.ends != detail::exit_point::outcome::fails_check;
+                          });
+    use.reads_anything = use.writes_anything || unknown != used_.end();
+    for (const std::uint32_t capture : guards_.used)
+      if (used_.at(static_cast<int>(capture)).written) use.written.push_back(capture);
   }
 
   /// Whether it matters if the two overlap.
@@ -175,7 +188,8 @@ private:
       if (position != old->arg_size() + k_.invariants.size()) continue;
       k_.invariants.push_back({field.holder < 0 ? field.base->getName().str() : "", bases.lookup(field.base),
                                field.offset, load->getType(),
-                               constant_from_bits(load->getType(), sample_bits(*load, field))});
+                               constant_from_bits(load->getType(), sample_bits(*load, field)),
+                               sample_bits(*load, field), field.part_of, field.pointee >= 0});
       describe(*item->getArg(position), field);
     }
     if (guards_.exceeds_cache && k_.request.result_bytes > 0)

@@ -12,6 +12,10 @@
 namespace ferry::compiler {
 namespace {
 
+using outcome = detail::exit_point::outcome;
+
+constexpr const char* cause_metadata = "ferry.exit";
+
 bool intrinsic_needs_host(const IntrinsicInst& call) {
   if (call.isAssumeLikeIntrinsic() || isa<MemIntrinsic>(call) || call.getIntrinsicID() == Intrinsic::prefetch)
     return false;
@@ -19,6 +23,8 @@ bool intrinsic_needs_host(const IntrinsicInst& call) {
 }
 
 std::string cause_of(const Instruction& instruction) {
+  if (const MDNode* marked = instruction.getMetadata(cause_metadata))
+    return cast<MDString>(marked->getOperand(0))->getString().str();
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (!call) return isa<AllocaInst>(instruction) ? "an array of variable size" : "exception handling";
   if (call->isInlineAsm()) return "inline assembly";
@@ -29,37 +35,71 @@ std::string cause_of(const Instruction& instruction) {
   if (name.starts_with("ferry_fail_") || name == "ferry_throw_bounds") return "a failed check";
   if (name == "ferry_retain" || name == "ferry_release") return "an array handle that outlives its capture";
   if (name == "__cxa_allocate_exception" || name == "__cxa_throw") return "a throw";
-  if (name.starts_with("ferry.thread_local")) return "a thread_local variable";
-  std::string readable = name.str();
-  if (ItaniumPartialDemangler parts; !parts.partialDemangle(readable.c_str()) && parts.isFunction()) {
-    const std::unique_ptr<char, decltype(&std::free)> function(parts.getFunctionName(nullptr, nullptr),
-                                                               std::free);
-    readable = function.get();
-  }
-  return (call->hasFnAttr(recursive_attribute) ? "a recursive call to " : "a call to ") + readable;
+  if (name.starts_with("ferry.thread_local") || name.starts_with("_ZTH")) return "a thread_local variable";
+  if (name == "ferry_bring_home") return "an array that is on another device";
+  return describe_call(*call);
 }
 
-/// Names the first host instruction from `start` on. A call with a body is a cause only for want of a better.
-detail::exit_point describe_exit(const kernel& k, const BasicBlock& start) {
+/// Whether nothing runs from `start` on but the report of a failed check, which needs no array's elements.
+bool only_reports(const BasicBlock& start) {
+  return all_of(depth_first(&start), [](const BasicBlock* block) {
+    return all_of(*block, [](const Instruction& instruction) {
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      const StringRef name = call && call->getCalledFunction() ? host_name(*call->getCalledFunction()) : "";
+      return name.starts_with("ferry_fail_") || name == "ferry_throw_bounds" ||
+             name.starts_with("_ZN5ferry6detail15throw_bad_range") ||
+             (isa<LoadInst>(instruction) && instruction.getType()->isPointerTy()) ||
+             !(instruction.mayReadOrWriteMemory() || needs_host(instruction));
+    });
+  });
+}
+
+/// On a GPU, the values of a reduction are in a thread's own memory, where the host cannot follow.
+bool uses_values(const Function& item, const BasicBlock& start) {
+  const auto pointers = dependents({argument(item, parameter::in), argument(item, parameter::out)},
+                                   [](const Instruction& user) { return !user.getType()->isPointerTy(); });
+  return any_of(depth_first(&start), [&](const BasicBlock* block) {
+    return any_of(*block, [&](const Instruction& instruction) {
+      return any_of(instruction.operands(), [&](const Value* operand) { return pointers.contains(operand); });
+    });
+  });
+}
+
+/// Names the first host instruction from `start` on. One on the way to a failure, or a call with a body, is a
+/// cause only for want of a better.
+detail::exit_point describe_exit(const kernel& k, const BasicBlock& start, const block_set& completing) {
   const Instruction* cause = nullptr;
+  int best = -1;
   for (const BasicBlock* block : depth_first(&start))
     for (const Instruction& instruction : *block) {
       if (!needs_host(instruction)) continue;
       const auto* call = dyn_cast<CallBase>(&instruction);
-      if (!call || !call->getCalledFunction() || call->getCalledFunction()->isDeclaration())
-        return {k.where(instruction), cause_of(instruction)};
-      if (!cause) cause = &instruction;
+      const bool has_body = call && call->getCalledFunction() && !call->getCalledFunction()->isDeclaration();
+      if (const int merit = 2 * completing.contains(block) + !has_body; merit > best)
+        std::tie(cause, best) = std::pair(&instruction, merit);
     }
   return {k.where(*cause), cause_of(*cause)};
 }
 
+/// Whether it is the exchange of an update loop, which expects what its last try saw. It fails only because
+/// another item's has succeeded, and so waits for nobody.
+bool is_retried_exchange(const Instruction& read) {
+  if (!isa<AtomicCmpXchgInst>(read)) return false;
+  const auto seen = dependents({&read}, [](const Instruction& user) {
+    return !isa<ExtractValueInst, PHINode, BitCastInst, SelectInst>(user);
+  });
+  return seen.contains(cast<AtomicCmpXchgInst>(read).getCompareOperand());
+}
+
 /// An atomic or volatile read in a loop, through which the item may wait for another one.
-const Instruction* find_spin(Function& item, const block_set& hot) {
+const Instruction* find_spin(const kernel& k, const block_set& hot) {
+  Function& item = *k.item;
   for (auto component = scc_begin(&item); !component.isAtEnd(); ++component) {
     if (!component.hasCycle()) continue;
     for (const BasicBlock* block : *component)
       for (const Instruction& read : *block) {
         if (!hot.contains(block) || !(read.isAtomic() || read.isVolatile()) || read.use_empty()) continue;
+        if (k.request.gpu && is_retried_exchange(read)) continue;
         if (any_of(dependents({&read}), [&](const Value* user) {
               const auto* branch = cast<Instruction>(user);
               return branch->isTerminator() && is_contained(*component, branch->getParent()) &&
@@ -90,7 +130,23 @@ void count_exits(Function& item, ArrayRef<suspend_point> points) {
 
 } // namespace
 
+std::string describe_call(const CallBase& call) {
+  std::string readable = host_name(*call.getCalledFunction()).str();
+  if (ItaniumPartialDemangler parts; !parts.partialDemangle(readable.c_str()) && parts.isFunction()) {
+    const std::unique_ptr<char, decltype(&std::free)> function(parts.getFunctionName(nullptr, nullptr),
+                                                               std::free);
+    readable = function.get();
+  }
+  return (call.hasFnAttr(recursive_attribute) ? "a recursive call to " : "a call to ") + readable;
+}
+
+void mark_as_exit(Instruction& instruction, StringRef cause) {
+  LLVMContext& context = instruction.getContext();
+  instruction.setMetadata(cause_metadata, MDNode::get(context, MDString::get(context, cause)));
+}
+
 bool needs_host(const Instruction& instruction) {
+  if (instruction.hasMetadataOtherThanDebugLoc() && instruction.getMetadata(cause_metadata)) return true;
   if (is_unwind_point(instruction)) return false;
   if (const auto* memory = dyn_cast<AllocaInst>(&instruction)) return !memory->isStaticAlloca();
   if (const auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction)) return intrinsic_needs_host(*intrinsic);
@@ -114,27 +170,35 @@ void split_at_exits(kernel& k) {
   };
   const block_set hot = reachable_blocks(item.getEntryBlock(), on_host);
 
+  const block_set completing = blocks_that_may_reach(item, returns);
+  const std::string verdict = k.request.gpu ? "runs on the CPU: " : "not vectorized: ";
   if (hot.empty()) {
-    const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, item.getEntryBlock()));
-    k.note("not vectorized: every item exits, at " + exit.where + ": " + exit.cause);
+    const detail::exit_point& exit =
+        k.result.exits.emplace_back(describe_exit(k, item.getEntryBlock(), completing));
+    k.note(verdict + "every item exits, at " + exit.where + ": " + exit.cause);
     k.result.on_host = true;
     count_exits(item, {{nullptr, &item.getEntryBlock(), 1}});
     return;
   }
-  if (const Instruction* spin = find_spin(item, hot)) {
-    k.note("not vectorized: the loop at " + k.where(*spin) +
-           " reads an atomic or volatile value, and may wait for another item");
+  if (const Instruction* spin = find_spin(k, hot)) {
+    const std::string cause = "reads an atomic or volatile value, and may wait for another item";
+    k.note(verdict + "the loop at " + k.where(*spin) + " " + cause);
     k.result.on_host = true;
+    if (k.request.gpu) {
+      k.result.exits.push_back({k.where(*spin), "a loop that " + cause});
+      return;
+    }
   }
 
-  const block_set completing = blocks_that_may_reach(item, returns);
   SmallVector<suspend_point> points;
   bool goes_on = false; // after an exit
   for (BasicBlock& from : item) {
     if (!hot.contains(&from)) continue;
     for (BasicBlock* to : SmallSetVector<BasicBlock*, 4>(succ_begin(&from), succ_end(&from))) {
       if (hot.contains(to) || to->isEHPad()) continue;
-      const detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, *to));
+      detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, *to, completing));
+      if (!completing.contains(to) && !(k.request.gpu && k.request.facts.combine && uses_values(item, *to)))
+        exit.ends = only_reports(*to) ? outcome::fails_check : outcome::fails;
       points.push_back({&from, to, static_cast<std::int32_t>(k.result.exits.size())});
       if (exit.cause != "a failed check") k.note("exit at " + exit.where + ": " + exit.cause);
       goes_on |= completing.contains(to);
@@ -143,6 +207,13 @@ void split_at_exits(kernel& k) {
   k.result.bounded &= !goes_on;
   k.result.doubtful = goes_on;
   k.result.on_host |= goes_on && k.request.rival;
+  if (k.request.gpu) {
+    erase_if(points, [&](const suspend_point& point) {
+      if (k.result.exits[point.resume_number - 1].ends != outcome::goes_on) return false;
+      give_up_at(k, point);
+      return true;
+    });
+  }
   if (k.result.on_host)
     count_exits(item, points);
   else if (!points.empty())

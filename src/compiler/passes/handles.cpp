@@ -2,6 +2,7 @@
 
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/loops.hpp"
+#include "compiler/passes/reach.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 
@@ -41,7 +42,8 @@ void borrow_handles(kernel& k) {
   const SmallVector<const Value*> sources(retains.begin(), retains.end());
   const auto copies = dependents(sources);
   for (const Value* use : copies)
-    if (!isa<PHINode, SelectInst>(use) && !calls(*use, "ferry_retain") && !calls(*use, "ferry_release"))
+    if (!isa<PHINode, SelectInst>(use) && !calls(*use, "ferry_retain") && !calls(*use, "ferry_release") &&
+        !is_reach(*use))
       return;
   for (CallInst* release : releases) {
     SmallVector<const Value*> released;

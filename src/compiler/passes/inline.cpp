@@ -5,6 +5,7 @@
 #include "compiler/passes/exits.hpp"
 #include "compiler/passes/link.hpp"
 #include "compiler/passes/numbers.hpp"
+#include "compiler/passes/reach.hpp"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
@@ -97,7 +98,8 @@ private:
   Function* inlinable(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
     Function* callee = call ? call->getCalledFunction() : nullptr;
-    if (!callee || callee->isDeclaration() || call->hasFnAttr(recursive_attribute)) return nullptr;
+    if (!callee || callee->isDeclaration() || call->hasFnAttr(recursive_attribute) || is_reach(*call))
+      return nullptr;
     const auto [entry, added] = viable_.try_emplace(callee);
     if (added) {
       entry->second = !callee->hasFnAttribute(per_lane_attribute) && !callee->callsFunctionThatReturnsTwice();
@@ -154,7 +156,8 @@ private:
   /// Calls that later passes remove, or give a known callee.
   static bool may_vanish(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
-    return call && (call->isIndirectCall() || calls(*call, "ferry_retain") || calls(*call, "ferry_release"));
+    return call && (call->isIndirectCall() || is_reach(*call) || calls(*call, "ferry_retain") ||
+                    calls(*call, "ferry_release"));
   }
 
   kernel& k_;

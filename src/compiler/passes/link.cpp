@@ -128,7 +128,8 @@ private:
   DenseSet<unsigned> visited_;
 };
 
-Function* wrap_stage(kernel& k, StringRef stage, ArrayRef<std::uint8_t> folded) {
+/// An item with no blocks.
+Function* declare_item(kernel& k) {
   IRBuilder<> build(k.context);
   SmallVector<Type*> types(static_cast<unsigned>(parameter::first_invariant), build.getInt64Ty());
   for (const parameter pointer : {parameter::frames, parameter::closure, parameter::in, parameter::out})
@@ -140,8 +141,13 @@ Function* wrap_stage(kernel& k, StringRef stage, ArrayRef<std::uint8_t> folded) 
     argument(*item, index)
         ->addAttr(Attribute::get(k.context, Attribute::Range, ConstantRange(APInt(64, 0), APInt(64, limit))));
 
-  build.SetInsertPoint(BasicBlock::Create(k.context, "", item));
+  return item;
+}
 
+void call_stage(kernel& k, BasicBlock* block, StringRef stage, Value* closure,
+                ArrayRef<std::uint8_t> folded) {
+  Function* item = block->getParent();
+  IRBuilder<> build(block);
   SmallVector<Value*, 5> indices{argument(*item, parameter::z), argument(*item, parameter::y),
                                  argument(*item, parameter::x)};
   for (const std::uint8_t extent : folded) {
@@ -154,10 +160,31 @@ Function* wrap_stage(kernel& k, StringRef stage, ArrayRef<std::uint8_t> folded) 
   Value* out = build.CreatePtrAdd(
       argument(*item, parameter::out),
       build.CreateMul(argument(*item, parameter::slot), build.getInt64(k.request.result_size)));
-  build.CreateCall(
-      k.module->getFunction(stage),
-      {argument(*item, parameter::closure), argument(*item, parameter::in), out, own[0], own[1], own[2]});
+  build.CreateCall(k.module->getFunction(stage),
+                   {closure, argument(*item, parameter::in), out, own[0], own[1], own[2]});
   build.CreateRetVoid();
+}
+
+Function* wrap_stage(kernel& k, StringRef stage, ArrayRef<std::uint8_t> folded) {
+  Function* item = declare_item(k);
+  call_stage(k, BasicBlock::Create(k.context, "", item), stage, argument(*item, parameter::closure), folded);
+  return item;
+}
+
+/// One item for both stages of a `joint_closure`, so that they share their captures and their exits. It
+/// combines if its `count` parameter is not 0.
+Function* wrap_reduction(kernel& k) {
+  Function* item = declare_item(k);
+  IRBuilder<> build(BasicBlock::Create(k.context, "", item));
+  const auto part = [&](StringRef stage, std::size_t offset) {
+    BasicBlock* block = BasicBlock::Create(k.context, "", item);
+    Value* field = build.CreatePtrAdd(argument(*item, parameter::closure), build.getInt64(offset));
+    call_stage(k, block, stage, build.CreateLoad(build.getPtrTy(), field), {});
+    return block;
+  };
+  BasicBlock* map = part(embedded_ir::stage_function, offsetof(detail::joint_closure, map));
+  BasicBlock* combine = part(combine_function, offsetof(detail::joint_closure, combine));
+  build.CreateCondBr(build.CreateIsNull(argument(*item, parameter::count)), map, combine);
   return item;
 }
 
@@ -187,6 +214,10 @@ void link_stage(kernel& k) {
   stage_linker(k).run();
   if (Function* point = k.module->getFunction(embedded_ir::unwind_point))
     point->setOnlyAccessesInaccessibleMemory();
+  if (k.request.gpu && k.request.facts.combine) {
+    k.item = wrap_reduction(k);
+    return;
+  }
   k.item = wrap_stage(k, embedded_ir::stage_function, k.request.facts.folded);
   if (k.request.facts.combine) k.combine = wrap_stage(k, combine_function, {});
 }

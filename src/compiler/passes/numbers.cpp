@@ -90,7 +90,7 @@ public:
     if (!linked_) return;
     link_needed(k_, std::move(library_));
     for (CallBase* query : calls_of(*k_.module, "ferry_has_fma"))
-      replace_and_erase(*query, ConstantInt::getBool(k_.context, k_.target.has_fma));
+      replace_and_erase(*query, ConstantInt::getBool(k_.context, k_.has_fma()));
     // What the routines leave out of line are their rare paths.
     for (Function& function : *k_.module)
       if (function.hasFnAttribute("no-builtins") && function.hasFnAttribute(Attribute::NoInline)) {
@@ -170,7 +170,7 @@ void settle_contraction(kernel& k, IntrinsicInst& call) {
   build.setFastMathFlags(call.getFastMathFlags());
   Value *a = call.getArgOperand(0), *b = call.getArgOperand(1), *c = call.getArgOperand(2);
   Type* scalar = call.getType()->getScalarType();
-  const bool fused = k.target.has_fma && (scalar->isFloatTy() || scalar->isDoubleTy());
+  const bool fused = k.has_fma() && (scalar->isFloatTy() || scalar->isDoubleTy());
   replace_and_erase(call, fused ? build.CreateFMA(a, b, c) : build.CreateFAdd(build.CreateFMul(a, b), c));
 }
 

@@ -198,10 +198,14 @@ void insert_safepoints(kernel& k) {
   for (const poll_site& site : found.sites) {
     Instruction* first = &*site.header->getFirstInsertionPt();
     build.SetInsertPoint(first);
-    BasicBlock* rare =
-        insert_rare_branch(build.CreateCall(safepoint, build.getInt64(site.work)), first, false)->getParent();
-    points.push_back({site.header, rare, -static_cast<std::int32_t>(points.size()) - 1});
+    Instruction* rare = insert_rare_branch(build.CreateCall(safepoint, build.getInt64(site.work)), first,
+                                           k.request.gpu != nullptr);
+    if (k.request.gpu)
+      give_up(k, *rare, 0);
+    else
+      points.push_back({site.header, rare->getParent(), -static_cast<std::int32_t>(points.size()) - 1});
   }
+  if (points.empty()) return;
   Function* continuation = suspend_at(k, points, "ferry_resume_safepoint");
   for (CallBase* call : calls_of(*k.module, safepoint_function))
     if (call->getFunction() == continuation) replace_and_erase(*call, build.getFalse());

@@ -11,6 +11,7 @@ inline constexpr const char* safepoint_function = "ferry.safepoint";
 
 /// Makes loops with no small bound suspend when their launch is stopping, or when a neighbouring item has
 /// exited and must be finished first. The continuation is `ferry_resume_safepoint`.
+/// On a GPU the item just ends there.
 /// Runs after unrolling, and before the item is copied into versions, which all share that continuation.
 void insert_safepoints(kernel& k);
 

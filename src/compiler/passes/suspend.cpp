@@ -13,13 +13,27 @@ namespace {
 
 constexpr std::uint64_t resume_number_size = sizeof(std::int32_t);
 
-/// The address of `size` bytes at `offset` in the frame of the item that `build` is emitting.
-Value* frame_field(IRBuilderBase& build, std::uint64_t offset, std::uint64_t size) {
+/// The address of `size` bytes at `offset` in the frame of the item that `build` is emitting. A GPU's thread
+/// has one frame of its own.
+Value* frame_field(const kernel& k, IRBuilderBase& build, std::uint64_t offset, std::uint64_t size) {
   const Function& function = *build.GetInsertBlock()->getParent();
   Value* column = build.CreateConstGEP1_64(build.getInt8Ty(), argument(function, parameter::frames),
-                                           detail::frame_header + offset * detail::cpu_frame_capacity);
+                                           detail::frame_header +
+                                               offset * (k.request.gpu ? 1 : detail::cpu_frame_capacity));
+  if (k.request.gpu) return column;
   return build.CreatePtrAdd(column,
                             build.CreateMul(argument(function, parameter::slot), build.getInt64(size)));
+}
+
+CallInst* leave(IRBuilderBase& build) {
+  auto* callee = cast<Function>(build.GetInsertBlock()
+                                    ->getModule()
+                                    ->getOrInsertFunction(leave_function, build.getVoidTy())
+                                    .getCallee());
+  callee->setDoesNotReturn();
+  callee->setDoesNotThrow();
+  callee->addFnAttr(Attribute::Cold);
+  return build.CreateCall(callee);
 }
 
 /// Puts an empty block on the edge, or on all edges, from `from` to `to`.
@@ -107,7 +121,7 @@ private:
     for (AllocaInst* variable : all_of_type<AllocaInst>(item_))
       if (variable->isStaticAlloca()) cast<AllocaInst>(copies_[variable])->moveBefore(*entry, entry->end());
     build.SetInsertPoint(entry);
-    Value* field = frame_field(build, 0, resume_number_size);
+    Value* field = frame_field(k_, build, 0, resume_number_size);
     Value* number = build.CreateLoad(build.getInt32Ty(), field);
     build.CreateStore(build.getInt32(0), field);
     dispatch_ = build.CreateSwitch(number, never);
@@ -116,16 +130,11 @@ private:
   /// Ends each stub, and deletes what the item can then no longer reach.
   void cut_item() {
     IRBuilder<> build(k_.context);
-    auto* leave =
-        cast<Function>(k_.module->getOrInsertFunction(leave_function, build.getVoidTy()).getCallee());
-    leave->setDoesNotReturn();
-    leave->setDoesNotThrow();
-    leave->addFnAttr(Attribute::Cold);
     for (auto& [block, point] : stubs_) {
       block->getSingleSuccessor()->removePredecessor(block, /*KeepOneInputPHIs=*/true);
       block->getTerminator()->eraseFromParent();
       build.SetInsertPoint(block);
-      point.leave = build.CreateCall(leave);
+      point.leave = leave(build);
       build.CreateUnreachable();
     }
     remove_unwind_points(item_);
@@ -137,8 +146,7 @@ private:
       if (memory.movable()) {
         movable_.push_back(std::move(memory));
       } else {
-        pinned_.emplace_back(variable, k_.result.frame_size);
-        k_.result.frame_size += pinned_size(*variable);
+        pinned_.emplace_back(variable, add_field(pinned_size(*variable), variable->getAlign()));
       }
     }
   }
@@ -149,9 +157,16 @@ private:
     return private_size(variable) + (alignment > detail::frame_header ? alignment : 0);
   }
 
-  static void pin(AllocaInst& variable, std::uint64_t offset) {
+  /// Columns are aligned by their length, and a lone frame's fields by padding.
+  std::uint64_t add_field(std::uint64_t size, Align alignment) {
+    std::size_t& end = k_.result.frame_size;
+    if (k_.request.gpu) end = alignTo(end, std::min(alignment, Align(detail::frame_header)));
+    return std::exchange(end, end + size);
+  }
+
+  void pin(AllocaInst& variable, std::uint64_t offset) const {
     IRBuilder<> build(&variable);
-    Value* address = frame_field(build, offset, pinned_size(variable));
+    Value* address = frame_field(k_, build, offset, pinned_size(variable));
     if (const std::uint64_t alignment = variable.getAlign().value(); alignment > detail::frame_header)
       address = build.CreatePtrAdd(
           address,
@@ -168,8 +183,8 @@ private:
     // one.
     std::map<std::uint64_t, unsigned> taken;
     const auto next_field = [&](std::uint64_t size) {
-      const auto [field, added] = fields_.try_emplace({size, taken[size]++}, k_.result.frame_size);
-      if (added) k_.result.frame_size += size;
+      const auto [field, added] = fields_.try_emplace({size, taken[size]++});
+      if (added) field->second = add_field(size, commonAlignment(Align(8), size));
       return field->second;
     };
     const auto carry = [&](Value* value) -> Value* {
@@ -177,9 +192,9 @@ private:
       Type* type = value->getType()->isIntegerTy(1) ? save.getInt8Ty() : value->getType();
       const std::uint64_t size = layout_.getTypeAllocSize(type), offset = next_field(size);
       const Align alignment = commonAlignment(Align(8), size);
-      save.CreateAlignedStore(save.CreateZExtOrBitCast(value, type), frame_field(save, offset, size),
+      save.CreateAlignedStore(save.CreateZExtOrBitCast(value, type), frame_field(k_, save, offset, size),
                               alignment);
-      Value* loaded = restore.CreateAlignedLoad(type, frame_field(restore, offset, size), alignment);
+      Value* loaded = restore.CreateAlignedLoad(type, frame_field(k_, restore, offset, size), alignment);
 
       return restore.CreateTruncOrBitCast(loaded, value->getType());
     };
@@ -200,13 +215,13 @@ private:
       if (memory->accesses().empty()) continue; // only the host part uses it
       const std::uint64_t stride = private_size(memory->variable), offset = next_field(stride);
       const Align alignment = std::min(memory->variable.getAlign(), Align(8));
-      save.CreateMemCpy(frame_field(save, offset, stride), alignment, &memory->variable, alignment,
+      save.CreateMemCpy(frame_field(k_, save, offset, stride), alignment, &memory->variable, alignment,
                         memory->size);
-      restore.CreateMemCpy(copies_[&memory->variable], alignment, frame_field(restore, offset, stride),
+      restore.CreateMemCpy(copies_[&memory->variable], alignment, frame_field(k_, restore, offset, stride),
                            alignment, memory->size);
     }
 
-    save.CreateStore(save.getInt32(point.number), frame_field(save, 0, resume_number_size));
+    save.CreateStore(save.getInt32(point.number), frame_field(k_, save, 0, resume_number_size));
     save.CreateStore(save.getInt32(1), argument(item_, parameter::frames));
     restore.CreateBr(point.copy);
   }
@@ -243,6 +258,20 @@ private:
 
 Function* suspend_at(kernel& k, ArrayRef<suspend_point> points, StringRef name) {
   return splitter(k, points).run(name);
+}
+
+void give_up(const kernel& k, Instruction& end, std::int32_t resume_number) {
+  IRBuilder<> build(&end);
+  if (resume_number != 0)
+    build.CreateStore(build.getInt32(resume_number), frame_field(k, build, 0, resume_number_size));
+  leave(build);
+}
+
+void give_up_at(const kernel& k, const suspend_point& point) {
+  BasicBlock* stub = split_edges(*point.from, *point.to);
+  point.to->removePredecessor(stub, /*KeepOneInputPHIs=*/true);
+  stub->getTerminator()->eraseFromParent();
+  give_up(k, *new UnreachableInst(stub->getContext(), stub), point.resume_number);
 }
 
 void remove_unwind_points(Function& item) {

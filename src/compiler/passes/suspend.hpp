@@ -21,6 +21,11 @@ struct suspend_point {
 /// cannot move, so it lives in the frame from the start.
 Function* suspend_at(kernel& k, ArrayRef<suspend_point> points, StringRef name);
 
+/// Makes a GPU's item leave before `end`, which is `unreachable`, and save nothing but a resume number other
+/// than 0. It cannot be resumed.
+void give_up(const kernel& k, Instruction& end, std::int32_t resume_number);
+void give_up_at(const kernel& k, const suspend_point& point);
+
 /// Only host code unwinds. Compiled code that must stop suspends.
 void remove_unwind_points(Function& item);
 

@@ -2,8 +2,8 @@
 
 #include "compiler/ir_tools.hpp"
 #include "compiler/targets/linker.hpp"
+#include "compiler/targets/machine.hpp"
 
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 
 namespace ferry::compiler {
@@ -40,14 +40,9 @@ void emit_cpu_code(kernel& k) {
   if (raw_string_ostream report(problems); verifyModule(*k.module, &report))
     throw internal_error("invalid IR: " + problems);
 
-  SmallString<0> code;
-  raw_svector_ostream out(code);
-  legacy::PassManager passes;
-  k.target.machine->addPassesToEmitFile(
-      passes, out, nullptr, k.request.assembly ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile);
-  passes.run(*k.module);
-  k.throw_if_diagnosed();
-  k.result.code = k.request.assembly ? std::string(code) : link_shared_object(code, k.request.runtime_path);
+  const std::string code = generate_code(
+      k, *k.target.machine, k.request.assembly ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile);
+  k.result.code = k.request.assembly ? code : link_shared_object(code, k.request.runtime_path);
 }
 
 } // namespace ferry::compiler

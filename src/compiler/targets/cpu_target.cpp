@@ -1,10 +1,8 @@
 #include "compiler/targets/cpu_target.hpp"
 
-#include "compiler/kernel.hpp"
+#include "compiler/targets/machine.hpp"
 
 #include <llvm/MC/MCSubtargetInfo.h>
-#include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
@@ -13,18 +11,7 @@ namespace {
 
 using detail::instruction_set;
 
-void initialize_targets() {
-  [[maybe_unused]] static const bool once = [] {
-    InitializeAllTargets();
-    InitializeAllTargetMCs();
-    InitializeAllAsmPrinters();
-    InitializeAllAsmParsers();
-    return true;
-  }();
-}
-
-std::unique_ptr<TargetMachine> make_machine(instruction_set wanted) {
-  initialize_targets();
+std::unique_ptr<TargetMachine> make_cpu_machine(instruction_set wanted) {
   Triple triple(sys::getProcessTriple());
   StringRef cpu = sys::getHostCPUName();
   std::string features;
@@ -40,12 +27,7 @@ std::unique_ptr<TargetMachine> make_machine(instruction_set wanted) {
           : sys::getHostCPUFeatures().lookup("sse4.2") ? "x86-64-v2"
                                                        : "x86-64";
   }
-
-  std::string problem;
-  const Target* target = TargetRegistry::lookupTarget(triple, problem);
-  if (!target) throw internal_error(problem);
-  return std::unique_ptr<TargetMachine>(
-      target->createTargetMachine(triple, cpu, features, TargetOptions(), Reloc::PIC_));
+  return make_machine(triple, cpu, features);
 }
 
 } // namespace
@@ -56,7 +38,7 @@ std::string host_features() {
   return features.getString();
 }
 
-cpu_target::cpu_target(instruction_set wanted) : machine(make_machine(wanted)) {
+cpu_target::cpu_target(instruction_set wanted) : machine(make_cpu_machine(wanted)) {
   const auto has = [&](StringRef features) { return machine->getMCSubtargetInfo()->checkFeatures(features); };
   can_stream = machine->getTargetTriple().isX86();
   if (!can_stream)

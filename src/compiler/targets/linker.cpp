@@ -38,9 +38,7 @@ private:
   std::array<struct sigaction, SIGSYS + 1> handlers_{};
 };
 
-} // namespace
-
-std::string link_shared_object(StringRef object, const char* runtime_path) {
+std::string link(StringRef object, std::vector<const char*> arguments) {
   // The output is a pipe, since for a regular file the linker would need a folder that it can write.
   const detail::memory_file input(object);
   int ends[2]{};
@@ -48,6 +46,7 @@ std::string link_shared_object(StringRef object, const char* runtime_path) {
     throw internal_error(std::string("no file for the linker: ") + std::strerror(errno));
   const scope_exit close_reading([&] { close(ends[0]); });
   const std::string from = input.path(), to = "/proc/self/fd/" + std::to_string(ends[1]);
+  arguments.insert(arguments.begin(), {"ld.lld", "-shared", "--threads=1", from.c_str(), "-o", to.c_str()});
   std::string messages;
   raw_string_ostream errors(messages);
   const kept_signal_handlers kept;
@@ -60,15 +59,21 @@ std::string link_shared_object(StringRef object, const char* runtime_path) {
       close(ends[1]);
       for (const auto& [destroy, object] : reverse(own)) destroy(object);
     });
-    return lld::lldMain({"ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-znow", "-znorelro",
-                         "-Bsymbolic", from.c_str(), runtime_path, "-o", to.c_str()},
-                        errors, errors, {{lld::Gnu, &lld::elf::link}});
+    return lld::lldMain(arguments, errors, errors, {{lld::Gnu, &lld::elf::link}});
   });
   SmallString<0> image;
   consumeError(sys::fs::readNativeFileToEOF(ends[0], image));
   if (linked.get().retCode != 0) throw internal_error("linking failed: " + messages);
   return std::string(image);
 }
+
+} // namespace
+
+std::string link_shared_object(StringRef object, const char* runtime_path) {
+  return link(object, {"--eh-frame-hdr", "-znow", "-znorelro", "-Bsymbolic", runtime_path});
+}
+
+std::string link_code_object(StringRef object) { return link(object, {"--no-undefined"}); }
 
 } // namespace ferry::compiler
 

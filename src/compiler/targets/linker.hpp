@@ -10,4 +10,7 @@ namespace ferry::compiler {
 /// through that libm and the C++ library. Calls must not overlap.
 std::string link_shared_object(llvm::StringRef object, const char* runtime_path);
 
+/// The same for an AMD GPU, with no symbol left undefined.
+std::string link_code_object(llvm::StringRef object);
+
 } // namespace ferry::compiler

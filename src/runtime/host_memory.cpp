@@ -1,11 +1,12 @@
-#include "backends/cpu/memory.hpp"
+#include "runtime/host_memory.hpp"
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <sys/mman.h>
 
-namespace ferry::detail::cpu {
+namespace ferry::detail {
 namespace {
 
 constexpr std::size_t cache_line = 64;
@@ -70,4 +71,4 @@ void release_memory(const memory_block& block) noexcept {
   }
 }
 
-} // namespace ferry::detail::cpu
+} // namespace ferry::detail

@@ -1,4 +1,4 @@
-#include "backends/cpu/loader.hpp"
+#include "runtime/loader.hpp"
 
 #include "common/embedded_ir.hpp"
 #include "common/memory_file.hpp"
@@ -10,7 +10,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-namespace ferry::detail::cpu {
+namespace ferry::detail {
 namespace {
 
 /// A kernel may name symbols that the dynamic linker cannot see, such as static functions. They are weak in
@@ -55,4 +55,4 @@ void* load_shared_object(const std::string& image, std::span<const void* const> 
   return library;
 }
 
-} // namespace ferry::detail::cpu
+} // namespace ferry::detail

@@ -1,0 +1,169 @@
+#include "compiler/gpu/gpu_target.hpp"
+
+#include "compiler/gpu/portable_ir.hpp"
+#include "compiler/ir_tools.hpp"
+#include "compiler/opencl/opencl.hpp"
+#include "compiler/targets/linker.hpp"
+#include "compiler/targets/machine.hpp"
+
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/TargetParser/TargetParser.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+namespace ferry::compiler {
+namespace {
+
+using detail::gpu_format;
+
+/// The PTX of the newest of these that a card has. Its driver compiles that for the card itself.
+constexpr unsigned ptx_architectures[] = {90, 89, 87, 86, 80, 75, 72, 70, 62, 61, 60, 53, 52, 50};
+constexpr unsigned first_with_ordered_atomics = 70;
+
+/// Every driver of ROCm 5 and later loads it.
+constexpr unsigned code_object_version = 400;
+
+unsigned ptx_architecture(StringRef name) {
+  unsigned number = 0;
+  if (StringRef digits = name; digits.consume_front("sm_") && !digits.getAsInteger(10, number))
+    for (const unsigned known : ptx_architectures)
+      if (known <= number) return known;
+  throw internal_error("'" + name.str() + "' is not a CUDA architecture from sm_50 on");
+}
+
+std::unique_ptr<TargetMachine> make_gpu_machine(const detail::gpu_spec& spec) {
+  if (spec.format == gpu_format::ptx)
+    return make_machine(Triple("nvptx64-nvidia-cuda"),
+                        "sm_" + std::to_string(ptx_architecture(spec.architecture)), "+ptx78");
+  if (spec.format != gpu_format::hsaco) return make_machine(Triple("spirv64-unknown-unknown"), "", "");
+  // Code that names no feature runs with each on or off.
+  const StringRef processor = StringRef(spec.architecture).split(':').first;
+  if (AMDGPU::parseArchAMDGCN(processor) == AMDGPU::GK_NONE)
+    throw internal_error("'" + processor.str() + "' is not an AMD architecture that LLVM knows");
+  return make_machine(Triple("amdgcn-amd-amdhsa"), processor, "");
+}
+
+void replace_primitive(Module& module, const char* name,
+                       function_ref<Value*(IRBuilderBase&, CallBase&)> emit) {
+  for (CallBase* call : calls_of(module, name)) {
+    IRBuilder<> build(call);
+    replace_and_erase(*call, emit(build, *call));
+  }
+}
+
+void replace_primitive(Module& module, const char* name, Intrinsic::ID intrinsic) {
+  replace_primitive(module, name,
+                    [&](IRBuilderBase& build, CallBase&) { return build.CreateIntrinsic(intrinsic, {}); });
+}
+
+void set_atomic_scope(Module& module, StringRef name) {
+  for (Function& function : module)
+    for (Instruction& instruction : instructions(function))
+      if (instruction.isAtomic())
+        setAtomicSyncScopeID(&instruction, module.getContext().getOrInsertSyncScopeID(name));
+}
+
+/// Old cards order memory only by fences.
+void fence_ordered_access(Instruction& access) {
+  auto* load = dyn_cast<LoadInst>(&access);
+  auto* store = dyn_cast<StoreInst>(&access);
+  if (!(load || store) || !isStrongerThanMonotonic(load ? load->getOrdering() : store->getOrdering())) return;
+  load ? load->setOrdering(AtomicOrdering::Monotonic) : store->setOrdering(AtomicOrdering::Monotonic);
+  for (Instruction* before : {&access, access.getNextNode()})
+    IRBuilder<>(before).CreateFence(AtomicOrdering::SequentiallyConsistent);
+}
+
+void lower_for_ptx(kernel& k) {
+  Module& module = *k.module;
+  replace_primitive(module, primitive::thread, Intrinsic::nvvm_read_ptx_sreg_tid_x);
+  replace_primitive(module, primitive::group, Intrinsic::nvvm_read_ptx_sreg_ctaid_x);
+  replace_primitive(module, primitive::barrier, [](IRBuilderBase& build, CallBase&) {
+    return build.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {build.getInt32(0)});
+  });
+  replace_primitive(module, primitive::shuffle_down, [](IRBuilderBase& build, CallBase& call) {
+    return build.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_down_i32,
+                                 {build.getInt32(~0U), build.CreateFreeze(call.getArgOperand(0)),
+                                  call.getArgOperand(1), build.getInt32(31)});
+  });
+  for (Function& function : module) {
+    if (ptx_architecture(k.request.gpu->architecture) < first_with_ordered_atomics)
+      for (Instruction* instruction : all_of_type(function)) fence_ordered_access(*instruction);
+    if (!function.hasFnAttribute(group_size_attribute)) continue;
+    function.setCallingConv(CallingConv::PTX_Kernel);
+    function.addFnAttr("nvvm.maxntid", function.getFnAttribute(group_size_attribute).getValueAsString());
+  }
+  set_atomic_scope(module, "device");
+}
+
+void lower_for_amdgpu(kernel& k, unsigned lanes) {
+  Module& module = *k.module;
+  set_atomic_scope(module, "agent");
+  replace_primitive(module, primitive::thread, Intrinsic::amdgcn_workitem_id_x);
+  replace_primitive(module, primitive::group, Intrinsic::amdgcn_workgroup_id_x);
+  replace_primitive(module, primitive::barrier, [&](IRBuilderBase& build, CallBase&) {
+    const SyncScope::ID group = k.context.getOrInsertSyncScopeID("workgroup");
+    build.CreateFence(AtomicOrdering::Release, group);
+    build.CreateIntrinsic(Intrinsic::amdgcn_s_barrier, {});
+    return build.CreateFence(AtomicOrdering::Acquire, group);
+  });
+  replace_primitive(module, primitive::shuffle_down, [&](IRBuilderBase& build, CallBase& call) {
+    Value* source =
+        build.CreateAdd(build.CreateIntrinsic(Intrinsic::amdgcn_workitem_id_x, {}), call.getArgOperand(1));
+    return build.CreateIntrinsic(
+        Intrinsic::amdgcn_ds_bpermute,
+        {build.CreateShl(build.CreateAnd(source, lanes - 1), 2), build.CreateFreeze(call.getArgOperand(0))});
+  });
+  module.addModuleFlag(Module::Error, "amdhsa_code_object_version", code_object_version);
+  for (Function& function : module) {
+    for (AllocaInst* variable : all_of_type<AllocaInst>(function)) {
+      IRBuilder<> build(variable);
+      AllocaInst* own = build.CreateAlloca(variable->getAllocatedType());
+      own->setAlignment(variable->getAlign());
+      build.SetInsertPoint(function.front().getFirstNonPHIOrDbgOrAlloca());
+      own->moveBefore(function.front().begin());
+      replace_and_erase(*variable, build.CreateAddrSpaceCast(own, variable->getType()));
+    }
+    if (!function.hasFnAttribute(group_size_attribute)) continue;
+    const StringRef size = function.getFnAttribute(group_size_attribute).getValueAsString();
+    function.setCallingConv(CallingConv::AMDGPU_KERNEL);
+    function.setVisibility(GlobalValue::ProtectedVisibility);
+    function.addFnAttr("amdgpu-flat-work-group-size", (size + "," + size).str());
+    function.addFnAttr("uniform-work-group-size", "true");
+  }
+}
+
+} // namespace
+
+gpu_target::gpu_target(const detail::gpu_spec& spec) : machine(make_gpu_machine(spec)) {
+  if (spec.format == gpu_format::ptx) lanes = 32;
+  if (spec.format == gpu_format::hsaco)
+    lanes = machine->getMCSubtargetInfo()->checkFeatures("+wavefrontsize64") ? 64 : 32;
+}
+
+void gpu_target::lower(kernel& k) const {
+  k.module->setTargetTriple(machine->getTargetTriple());
+  k.module->setDataLayout(machine->createDataLayout());
+  if (k.request.gpu->format == gpu_format::ptx) lower_for_ptx(k);
+  if (k.request.gpu->format == gpu_format::hsaco) lower_for_amdgpu(k, lanes);
+}
+
+std::string gpu_target::emit(kernel& k, optimizer& passes) const {
+  const detail::gpu_spec& spec = *k.request.gpu;
+  if (spec.format == gpu_format::opencl_c) return emit_opencl_c(*k.module, passes, spec);
+  if (spec.format == gpu_format::spirv) return emit_spirv(*k.module, passes, *machine, spec);
+
+  std::string ir;
+  if (k.request.embed_ir) raw_string_ostream(ir) << *k.module;
+  if (spec.format == gpu_format::hsaco) {
+    if (!ir.empty()) embedBufferInModule(*k.module, MemoryBufferRef(ir, "ir"), ".ferry.ir");
+    if (GlobalVariable* text = k.module->getNamedGlobal("llvm.embedded.object")) text->clearMetadata();
+    return link_code_object(generate_code(k, *machine, CodeGenFileType::ObjectFile));
+  }
+  std::string ptx = generate_code(k, *machine, CodeGenFileType::AssemblyFile);
+  if (!ir.empty())
+    for (const StringRef line : split(ir, '\n')) ptx += ("//ir " + line + "\n").str();
+  return ptx;
+}
+
+} // namespace ferry::compiler
