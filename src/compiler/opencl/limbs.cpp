@@ -33,6 +33,9 @@ private:
     switch (const unsigned opcode = instruction.getOpcode()) {
     case Instruction::Load: return load(cast<LoadInst>(instruction));
     case Instruction::Store: store(cast<StoreInst>(instruction)); return {};
+    case Instruction::BitCast:
+      if (instruction.getType() != instruction.getOperand(0)->getType()) give_up(instruction);
+      return operand(0);
     case Instruction::Trunc:
     case Instruction::ZExt:
     case Instruction::SExt: return resize(cast<CastInst>(instruction));
