@@ -21,7 +21,6 @@ llvm::TargetMachine& machine() {
     LLVMInitializeSPIRVTargetInfo();
     LLVMInitializeSPIRVTarget();
     LLVMInitializeSPIRVTargetMC();
-    LLVMInitializeSPIRVAsmPrinter();
     const llvm::Triple triple("spirv64-unknown-unknown");
     std::string problem;
     return llvm::TargetRegistry::lookupTarget(triple, problem)->createTargetMachine(triple, "", "", {}, {});

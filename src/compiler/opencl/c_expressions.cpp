@@ -1,7 +1,5 @@
 #include "compiler/opencl/c_expressions.hpp"
 
-#include "compiler/opencl/legalize.hpp"
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -117,11 +115,7 @@ std::string c_expressions::literal(const Constant& constant) {
     if (integer->getBitWidth() < 32) return formatv("({0}){1}", c_type(type), digits);
     return digits + (integer->getBitWidth() == 32 ? "u" : "ul");
   }
-  if (isa<ConstantPointerNull>(constant)) return formatv("(({0})0)", c_type(type));
-  const auto* expression = dyn_cast<ConstantExpr>(&constant);
-  if (!expression) throw beyond_device("a constant that OpenCL lacks");
-  const unique_value computed(expression->getAsInstruction());
-  return '(' + compute(cast<Instruction>(*computed)) + ')';
+  return formatv("(({0})0)", c_type(type));
 }
 
 std::string c_expressions::as_signed(const Value* value) {
@@ -133,7 +127,6 @@ std::string c_expressions::as_signed(const Value* value) {
 std::string c_expressions::arithmetic(const Instruction& operation) {
   const unsigned opcode = operation.getOpcode();
   const Value *a = operation.getOperand(0), *b = operation.getOperand(1);
-  if (opcode == Instruction::FRem) return formatv("fmod({0}, {1})", (*this)(a), (*this)(b));
   const bool cannot_overflow = isa<OverflowingBinaryOperator>(operation) && operation.hasNoSignedWrap();
   if (opcode == Instruction::Shl && cannot_overflow)
     if (const auto* amount = dyn_cast<ConstantInt>(b); amount && amount->getZExtValue() < 31)
@@ -153,8 +146,6 @@ std::string c_expressions::comparison(const CmpInst& test) {
   const bool is_negated = CmpInst::isUnordered(predicate) && predicate != CmpInst::FCMP_UNE;
   std::string text;
   switch (const CmpInst::Predicate plain = is_negated ? test.getInversePredicate() : predicate) {
-  case CmpInst::FCMP_FALSE: return "false";
-  case CmpInst::FCMP_TRUE: return "true";
   case CmpInst::FCMP_ORD: text = formatv("({0} == {0}) & ({1} == {1})", a, b); break;
   case CmpInst::FCMP_ONE: text = formatv("({0} < {1}) | ({0} > {1})", a, b); break;
   default: text = formatv("{0} {1} {2}", a, operator_for(plain), b);
@@ -170,7 +161,6 @@ std::string c_expressions::conversion(const CastInst& cast) {
   case Instruction::SExt:
   case Instruction::SIToFP: return formatv("({0}){1}", type, as_signed(from));
   case Instruction::FPToSI: return formatv("({0}){1}", signed_type(cast.getType()), value);
-  case Instruction::AddrSpaceCast: throw beyond_device("a pointer that changes its address space");
   default: break;
   }
   if (cast.getType()->isIntegerTy(1)) return value + " & 1";
@@ -183,7 +173,6 @@ std::string c_expressions::conversion(const CastInst& cast) {
 /// A member of a packed union may have any alignment, and may share its bytes with any type.
 std::string c_expressions::place(const Instruction& access) {
   Type* type = getLoadStoreType(&access);
-  if (type->isPointerTy()) throw beyond_device("a pointer that is kept in memory");
   const auto alignment =
       std::min<std::uint64_t>(getLoadStoreAlignment(&access).value(), type->getPrimitiveSizeInBits() / 8);
   const std::string name = formatv("{0}_at{1}", c_type(type), alignment);
@@ -224,16 +213,20 @@ std::string c_expressions::call(const CallInst& call) {
 
   SmallVector<std::string> arguments;
   for (const Value* argument : call.args()) arguments.push_back((*this)(argument));
-  const Intrinsic::ID intrinsic = callee->getIntrinsicID();
-  if (intrinsic == Intrinsic::ctlz) arguments.pop_back();
-  if (intrinsic == Intrinsic::ldexp) arguments[1] = "(int)" + as_signed(call.getArgOperand(1));
-  const std::string name = callee->isIntrinsic()               ? builtin_for(intrinsic)
-                           : callee->getName() == high_product ? "mul_hi"
-                                                               : (*this)(callee);
-  return formatv("{0}({1})", name, join(arguments, ", "));
+  return formatv("{0}({1})", (*this)(callee), join(arguments, ", "));
+}
+
+std::string c_expressions::call(const builtin& function, const Instruction& instruction) {
+  SmallVector<std::string> arguments;
+  for (const Value* argument : ArrayRef(instruction.op_begin(), function.arity)) {
+    const bool is_exponent = argument->getType() != instruction.getType();
+    arguments.push_back(is_exponent ? as_signed(argument) : (*this)(argument));
+  }
+  return formatv("{0}({1})", StringRef(function.name), join(arguments, ", "));
 }
 
 std::string c_expressions::compute(const Instruction& instruction) {
+  if (const std::optional<builtin> function = builtin_for(instruction)) return call(*function, instruction);
   if (instruction.isBinaryOp()) return arithmetic(instruction);
   if (const auto* test = dyn_cast<CmpInst>(&instruction)) return comparison(*test);
   if (const auto* cast = dyn_cast<CastInst>(&instruction)) return conversion(*cast);
@@ -249,7 +242,7 @@ std::string c_expressions::compute(const Instruction& instruction) {
   case Instruction::Fence: return formatv("mem_fence({0})", all_memory);
   case Instruction::AtomicRMW: return atomic(cast<AtomicRMWInst>(instruction));
   case Instruction::AtomicCmpXchg: {
-    const Type* type = instruction.getOperand(1)->getType();
+    const Type* type = result_type(instruction);
     return formatv("{0}_cmpxchg((volatile {1} {2}*){3}, {4}, {5})", type->isIntegerTy(64) ? "atom" : "atomic",
                    space_of(instruction.getOperand(0)->getType()), c_type(type), operand(0), operand(1),
                    operand(2));
@@ -257,7 +250,7 @@ std::string c_expressions::compute(const Instruction& instruction) {
   case Instruction::ExtractValue: return operand(0);
   case Instruction::ExtractElement:
     return formatv("{0}.s{1:x-}", operand(0), cast<ConstantInt>(instruction.getOperand(1))->getZExtValue());
-  default: throw beyond_device(formatv("the operation {0}, which OpenCL lacks", instruction.getOpcodeName()));
+  default: give_up(instruction);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/ir_tools.hpp"
+#include "compiler/opencl/legalize.hpp"
 
 #include <map>
 
@@ -30,6 +30,7 @@ private:
   std::string place(const Instruction& access);
   std::string atomic(const AtomicRMWInst& update);
   std::string call(const CallInst& call);
+  std::string call(const builtin& function, const Instruction& instruction);
 
   DenseMap<const Value*, unsigned> numbers_;
   std::map<std::string, std::string> definitions_;

@@ -5,7 +5,6 @@
 #include "compiler/opencl/opencl.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 
 namespace ferry::compiler {
@@ -68,21 +67,17 @@ private:
   }
 
   void write_variables(const Function& function) {
-    SetVector<const GlobalVariable*> shared;
     std::map<std::string, std::vector<std::string>> by_type;
     for (const Instruction& instruction : instructions(function)) {
-      for (const Value* operand : instruction.operands())
-        if (const auto* array = dyn_cast<GlobalVariable>(operand)) shared.insert(array);
       if (const auto* array = dyn_cast<AllocaInst>(&instruction)) {
         write_array("private", *array, array->getAllocatedType(), array->getAlign());
       } else if (!instruction.use_empty()) {
-        const Value* typical = isa<AtomicCmpXchgInst>(instruction) ? instruction.getOperand(1) : &instruction;
-        std::vector<std::string>& names = by_type[c_type(typical->getType())];
+        std::vector<std::string>& names = by_type[c_type(result_type(instruction))];
         names.push_back(text_of_(&instruction));
         if (isa<PHINode>(instruction)) names.push_back(incoming(instruction));
       }
     }
-    for (const GlobalVariable* array : shared)
+    for (const GlobalVariable* array : shared_arrays_of(function))
       write_array("local", *array, array->getValueType(), array->getAlign().valueOrOne());
     for (const auto& [type, names] : by_type) {
       const StringRef base = StringRef(type).rtrim('*'), star = StringRef(type).substr(base.size());

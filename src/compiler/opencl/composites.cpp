@@ -101,8 +101,7 @@ private:
 
   parts element_by_element(Instruction& instruction) {
     auto* call = dyn_cast<CallInst>(&instruction);
-    if (!instruction.getType()->isVectorTy() || (call && !builtin_for(call->getIntrinsicID())))
-      give_up(instruction);
+    if (!instruction.getType()->isVectorTy() || (call && !builtin_for(*call))) give_up(instruction);
     Type* element = instruction.getType()->getScalarType();
     parts result;
     for (unsigned k = 0; k < count_of(instruction.getType()); ++k) {

@@ -209,23 +209,29 @@ bool does_nothing(const IntrinsicInst& call) {
 
 } // namespace
 
-const char* builtin_for(Intrinsic::ID intrinsic) {
-  switch (intrinsic) {
-  case Intrinsic::ceil: return "ceil";
-  case Intrinsic::copysign: return "copysign";
-  case Intrinsic::ctlz: return "clz";
-  case Intrinsic::ctpop: return "popcount";
-  case Intrinsic::fabs: return "fabs";
-  case Intrinsic::floor: return "floor";
-  case Intrinsic::fma: return "fma";
-  case Intrinsic::ldexp: return "ldexp";
-  case Intrinsic::maxnum: return "fmax";
-  case Intrinsic::minnum: return "fmin";
-  case Intrinsic::rint: return "rint";
-  case Intrinsic::round: return "round";
-  case Intrinsic::sqrt: return "sqrt";
-  case Intrinsic::trunc: return "trunc";
-  default: return nullptr;
+std::optional<builtin> builtin_for(const Instruction& instruction) {
+  if (instruction.getOpcode() == Instruction::FRem) return builtin{"fmod", 29, 2};
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (!call) return std::nullopt;
+  if (call->getCalledOperand()->getName() == high_product) return builtin{"mul_hi", 203, 2};
+  switch (call->getIntrinsicID()) {
+  case Intrinsic::ceil: return builtin{"ceil", 12, 1};
+  case Intrinsic::copysign: return builtin{"copysign", 13, 2};
+  case Intrinsic::ctlz: return builtin{"clz", 151, 1};
+  case Intrinsic::ctpop: return builtin{"popcount", 166, 1};
+  case Intrinsic::fabs: return builtin{"fabs", 23, 1};
+  case Intrinsic::floor: return builtin{"floor", 25, 1};
+  case Intrinsic::fma: return builtin{"fma", 26, 3};
+  case Intrinsic::maxnum: return builtin{"fmax", 27, 2};
+  case Intrinsic::minnum: return builtin{"fmin", 28, 2};
+  case Intrinsic::rint: return builtin{"rint", 53, 1};
+  case Intrinsic::round: return builtin{"round", 55, 1};
+  case Intrinsic::sqrt: return builtin{"sqrt", 61, 1};
+  case Intrinsic::trunc: return builtin{"trunc", 66, 1};
+  case Intrinsic::ldexp:
+    if (width_of(call->getArgOperand(1)) == 32) return builtin{"ldexp", 34, 2};
+    return std::nullopt;
+  default: return std::nullopt;
   }
 }
 

@@ -60,10 +60,18 @@ void pad_shared_arrays(Module& module) {
                              "shared", nullptr, GlobalValue::NotThreadLocal, shared_space);
       padded->setAlignment(std::max(module.getDataLayout().getPreferredAlign(old), Align(4)));
       old->replaceAllUsesWith(padded);
-      convertUsersOfConstantsToInstructions({padded});
     }
     old->eraseFromParent();
   }
+}
+
+void expand_constant_expressions(Function& function) {
+  SmallSetVector<Constant*, 8> expressions;
+  for (Instruction& instruction : instructions(function))
+    for (Value* operand : instruction.operands())
+      if (auto* expression = dyn_cast<ConstantExpr>(operand)) expressions.insert(expression);
+  convertUsersOfConstantsToInstructions(expressions.getArrayRef(), &function, /*RemoveDeadConstants=*/false,
+                                        /*IncludeSelf=*/true);
 }
 
 /// LLVM may compute a value that overflows and then not use it. C may not.
@@ -152,13 +160,11 @@ void check_type(const Type* type, const detail::gpu_spec& spec) {
     throw beyond_device("long double, which the device lacks");
 }
 
-void check_call(const CallInst& call) {
+bool can_call(const CallInst& call) {
   const Function* callee = call.getCalledFunction();
-  if (!callee) throw beyond_device(call.isInlineAsm() ? "inline assembly" : "a call through a pointer");
-  const StringRef name = callee->getName();
-  if (callee->isDeclaration() && !builtin_for(callee->getIntrinsicID()) &&
-      !is_contained({primitive::thread, primitive::group, primitive::barrier, high_product}, name))
-    throw beyond_device("a call of " + name.str() + ", which OpenCL lacks");
+  return callee &&
+         (!callee->isDeclaration() || builtin_for(call) ||
+          is_contained({primitive::thread, primitive::group, primitive::barrier}, callee->getName()));
 }
 
 void check_support(const Function& function, const detail::gpu_spec& spec) {
@@ -166,7 +172,12 @@ void check_support(const Function& function, const detail::gpu_spec& spec) {
   for (const Instruction& instruction : instructions(function)) {
     check_type(instruction.getType(), spec);
     for (const Value* operand : instruction.operands()) check_type(operand->getType(), spec);
-    if (const auto* call = dyn_cast<CallInst>(&instruction)) check_call(*call);
+    if (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(&instruction)->isPointerTy())
+      throw beyond_device("a pointer that is kept in memory");
+    if (const auto* call = dyn_cast<CallInst>(&instruction); call && !can_call(*call)) give_up(*call);
+    if (isa<AddrSpaceCastInst>(instruction) ||
+        (instruction.isTerminator() && !isa<BranchInst, ReturnInst>(instruction)))
+      give_up(instruction);
   }
 }
 
@@ -179,6 +190,7 @@ void legalize(Function& function, optimizer& passes, const detail::gpu_spec& spe
   remove_dead_ends(function, passes);
   passes.run(function, "lower-switch");
   removeUnreachableBlocks(function);
+  expand_constant_expressions(function);
   drop_speculative_flags(function);
   make_variables_bytes(function);
   expand_block_moves(function);
@@ -194,11 +206,29 @@ void legalize(Function& function, optimizer& passes, const detail::gpu_spec& spe
   // Simplifying relies on the first round, and may bring poison back.
   define_everything(function);
   passes.run(function, "instsimplify,adce");
+  expand_constant_expressions(function);
   define_everything(function);
   check_support(function, spec);
 }
 
 } // namespace
+
+void give_up(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (!call)
+    throw beyond_device(std::string("a kind of ") + instruction.getOpcodeName() + " that OpenCL lacks");
+  if (call->isInlineAsm()) throw beyond_device("inline assembly");
+  if (call->isIndirectCall()) throw beyond_device("a call through a pointer");
+  throw beyond_device("a call of " + call->getCalledOperand()->getName().str() + ", which OpenCL lacks");
+}
+
+SmallSetVector<const GlobalVariable*, 4> shared_arrays_of(const Function& function) {
+  SmallSetVector<const GlobalVariable*, 4> arrays;
+  for (const Instruction& instruction : instructions(function))
+    for (const Value* operand : instruction.operands())
+      if (const auto* array = dyn_cast<GlobalVariable>(operand)) arrays.insert(array);
+  return arrays;
+}
 
 unsigned group_size_of(const Function& entry) {
   return entry.getFnAttributeAsParsedInteger(group_size_attribute);

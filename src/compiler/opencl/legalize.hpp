@@ -2,13 +2,14 @@
 //
 // - Values are i1, i8, i16, i32, i64, float, double and pointers. Arithmetic is on 32 and 64 bits only,
 // beside
-//   logic on i1. A vector is only loaded, stored, built and taken apart. Nothing is undefined or frozen.
+//   logic on i1. A vector is only loaded, stored, built and taken apart. Nothing is undefined or frozen,
+//   and no constant is an expression.
 // - `nsw` is left only where an overflow would be undefined behaviour, as it is in C.
 // - Addresses are a pointer and an i64 count of bytes. Variables are byte arrays of constant size.
 // - Atomics are relaxed, on i32 or i64, and among those that OpenCL 1.2 has. Only the old value of a
 // `cmpxchg`
 //   is used.
-// - Calls are of the module's functions, the primitives, `high_product`, and intrinsics with a `builtin_for`.
+// - Calls are of the module's functions, the primitives, and what has a `builtin_for`.
 // - Control flow is reducible, and made of branches and returns.
 #pragma once
 
@@ -17,16 +18,35 @@
 #include "compiler/ir_tools.hpp"
 #include "compiler/optimizer.hpp"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace ferry::compiler::opencl {
 
 /// Also gives each pointer parameter of an entry its offset.
 void legalize(Module& module, optimizer& passes, const detail::gpu_spec& spec);
 
 /// `i64 (i64, i64)`: OpenCL's unsigned `mul_hi`.
-inline constexpr const char* high_product = "_Z6mul_himm";
+inline constexpr const char* high_product = "ferry_high_product";
 
-/// The OpenCL function that does what an intrinsic does, or null.
-const char* builtin_for(Intrinsic::ID intrinsic);
+/// A function of OpenCL's library.
+struct builtin {
+  const char* name;
+  unsigned number; ///< in SPIR-V's instruction set OpenCL.std
+  unsigned arity;
+};
+
+/// The one that does what an instruction does, given its first operands.
+std::optional<builtin> builtin_for(const Instruction& instruction);
+
+/// Throws `beyond_device`.
+[[noreturn]] void give_up(const Instruction& instruction);
+
+SmallSetVector<const GlobalVariable*, 4> shared_arrays_of(const Function& function);
+
+/// The type of an instruction's value once written, where a `cmpxchg` gives only the old one.
+inline Type* result_type(const Instruction& instruction) {
+  return isa<AtomicCmpXchgInst>(instruction) ? instruction.getOperand(1)->getType() : instruction.getType();
+}
 
 inline bool is_entry(const Function& function) {
   return !function.isDeclaration() && !function.hasLocalLinkage();

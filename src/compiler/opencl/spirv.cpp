@@ -1,133 +1,247 @@
-// Brings legalized IR into the shape that LLVM's SPIR-V back end handles, and runs it.
-#include "compiler/kernel.hpp"
+// Writes legalized IR as SPIR-V. LLVM 22's own back end does not suit a JIT: it keeps the labels of blocks in
+// a static table that it never clears, so a later module of the same process may get an earlier one's. It
+// also gives invalid code for a `zext` of a `trunc`, and ends the process on what it cannot select.
 #include "compiler/opencl/legalize.hpp"
 #include "compiler/opencl/opencl.hpp"
+#include "compiler/opencl/spirv_binary.hpp"
+#include "compiler/opencl/spirv_operations.hpp"
 
-#include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/MC/TargetRegistry.h>
-#include <llvm/Target/TargetMachine.h>
-
-#include <mutex>
+#include <llvm/ADT/PostOrderIterator.h>
 
 namespace ferry::compiler {
-namespace opencl {
+namespace opencl::spirv {
 namespace {
 
-/// Every driver that takes SPIR-V takes version 1.0.
-constexpr const char* oldest_version = "spirv64v1.0-unknown-unknown";
+constexpr word opencl_1_2 = 102000;
+constexpr word all_memory_in_order = memory_semantics::sequentially_consistent |
+                                     memory_semantics::workgroup_memory |
+                                     memory_semantics::cross_workgroup_memory;
 
-// SPIR-V's numbers for scopes, and for sequentially consistent order in shared and global memory.
-constexpr unsigned device_scope = 1, group_scope = 2, all_memory_in_order = 0x10 | 0x100 | 0x200;
+class writer {
+public:
+  explicit writer(const Module& module) : size_type_(Type::getInt64Ty(module.getContext())) {
+    for (const word needed : {capability::addresses, capability::linkage, capability::kernel})
+      out_.require(needed);
+    out_.add(section::environment, op::ext_inst_import, with_text({library_}, "OpenCL.std"));
+    out_.add(section::environment, op::memory_model, {addressing_model::physical64, memory_model::opencl});
+    out_.add(section::source, op::source, {source_language::opencl_c, opencl_1_2});
+    thread_ = define_position(built_in::local_invocation_id, "__spirv_BuiltInLocalInvocationId");
+    group_ = define_position(built_in::workgroup_id, "__spirv_BuiltInWorkgroupId");
+    for (const Function& function : module)
+      if (!function.isDeclaration()) write_function(function);
+  }
 
-/// The back end knows built-in functions by their mangled names.
-void replace_by_builtin(Instruction& old, const char* name, Type* result, ArrayRef<Value*> arguments) {
-  IRBuilder<> build(&old);
-  const auto types = map_to_vector(arguments, [](Value* argument) { return argument->getType(); });
-  Value* call = build.CreateCall(
-      old.getModule()->getOrInsertFunction(name, FunctionType::get(result, types, false)), arguments);
-  replace_and_erase(old, result->isIntegerTy() ? build.CreateTrunc(call, old.getType()) : call);
-}
+  std::string bytes() const { return out_.bytes(); }
 
-void use_builtins(Instruction& instruction) {
-  IRBuilder<> build(&instruction);
-  Type* type = instruction.getType();
-  const auto number = [&](unsigned value) { return build.getInt32(value); };
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  const StringRef callee = call ? call->getCalledFunction()->getName() : "";
-  if (callee == primitive::thread)
-    replace_by_builtin(instruction, "_Z12get_local_idj", build.getInt64Ty(), number(0));
-  else if (callee == primitive::group)
-    replace_by_builtin(instruction, "_Z12get_group_idj", build.getInt64Ty(), number(0));
-  else if (callee == primitive::barrier)
-    replace_by_builtin(instruction, "_Z22__spirv_ControlBarrieriii", type,
-                       {number(group_scope), number(group_scope), number(all_memory_in_order)});
-  else if (isa<FenceInst>(instruction))
-    replace_by_builtin(instruction, "_Z21__spirv_MemoryBarrierii", type,
-                       {number(device_scope), number(all_memory_in_order)});
-  else if (instruction.getOpcode() == Instruction::FRem)
-    replace_by_builtin(instruction, type->isFloatTy() ? "_Z4fmodff" : "_Z4fmoddd", type,
-                       {instruction.getOperand(0), instruction.getOperand(1)});
-  else if (call && call->getIntrinsicID() == Intrinsic::ldexp)
-    replace_by_builtin(
-        instruction, type->isFloatTy() ? "_Z5ldexpfi" : "_Z5ldexpdi", type,
-        {call->getArgOperand(0), build.CreateSExtOrTrunc(call->getArgOperand(1), build.getInt32Ty())});
-}
+private:
+  id id_of(const Value* value) {
+    if (isa<Constant>(value) && !isa<GlobalValue>(value)) return out_.constant(*cast<Constant>(value));
+    id& known = ids_[value];
+    if (known == 0) known = out_.fresh();
+    return known;
+  }
 
-/// The back end merges two changes of width as if all integers had 64 bits, and the result is invalid. An
-/// operation that does nothing keeps them apart.
-void separate_casts(Function& function) {
-  const auto changes_width = [](const Value* value) { return isa<TruncInst, ZExtInst, SExtInst>(value); };
-  for (CastInst* cast : all_of_type<CastInst>(function))
-    if (Value* from = cast->getOperand(0); changes_width(cast) && changes_width(from))
-      cast->setOperand(0, BinaryOperator::CreateOr(from, Constant::getNullValue(from->getType()), "",
-                                                   cast->getIterator()));
-}
+  void append_ids(words& to, ArrayRef<Use> values) {
+    for (const Value* value : values) to.push_back(id_of(value));
+  }
 
-MDNode* numbers(LLVMContext& context, ArrayRef<unsigned> values) {
-  return MDNode::get(context, map_to_vector(values, [&](unsigned value) -> Metadata* {
-                       return ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value));
-                     }));
-}
+  void state(op code, ArrayRef<word> operands) { out_.add(section::code, code, operands); }
 
-void prepare(Function& function) {
-  LLVMContext& context = function.getContext();
-  for (Instruction* instruction : all_of_type(function)) use_builtins(*instruction);
-  separate_casts(function);
-  for (Instruction& instruction : instructions(function)) {
-    instruction.dropUnknownNonDebugMetadata();
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
-      const bool is_shared = instruction.getOperand(0)->getType()->getPointerAddressSpace() == shared_space;
-      setAtomicSyncScopeID(&instruction, context.getOrInsertSyncScopeID(is_shared ? "workgroup" : "device"));
-    } else if (auto* call = dyn_cast<CallInst>(&instruction); call && !isa<IntrinsicInst>(call)) {
-      call->setCallingConv(CallingConv::SPIR_FUNC);
-      call->getCalledFunction()->setCallingConv(CallingConv::SPIR_FUNC);
-      call->setAttributes({});
+  id compute(op code, id type, id result, ArrayRef<word> operands) {
+    words all{type, result};
+    append_range(all, operands);
+    state(code, all);
+    return result;
+  }
+
+  void give(const Instruction& instruction, op code, ArrayRef<word> operands) {
+    compute(code, out_.type(result_type(instruction)), id_of(&instruction), operands);
+  }
+
+  id position_type() { return out_.type(FixedVectorType::get(size_type_, 3)); }
+
+  id define_position(word which, StringRef name) {
+    const id variable = out_.fresh();
+    out_.add(section::definitions, op::variable,
+             {out_.pointer_type(storage_class::input, position_type()), variable, storage_class::input});
+    out_.add(section::decorations, op::decorate, {variable, decoration::built_in, which});
+    out_.add(section::decorations, op::decorate, {variable, decoration::constant});
+    out_.add(section::decorations, op::decorate,
+             with_text({variable, decoration::linkage_attributes}, name, linkage_type::import));
+    return variable;
+  }
+
+  void write_function(const Function& function) {
+    const id self = id_of(&function);
+    if (is_entry(function)) {
+      out_.add(section::entries, op::entry_point,
+               with_text({execution_model::kernel, self}, function.getName(), {thread_, group_}));
+      out_.add(section::modes, op::execution_mode,
+               {self, execution_mode::local_size, group_size_of(function), 1, 1});
+      out_.add(section::modes, op::execution_mode, {self, execution_mode::contraction_off});
+    }
+    compute(op::function, out_.type(function.getReturnType()), self,
+            {0, out_.type(function.getFunctionType())});
+    for (const Argument& parameter : function.args()) {
+      compute(op::function_parameter, out_.type(parameter.getType()), id_of(&parameter), {});
+      if (parameter.hasNoAliasAttr())
+        out_.add(section::decorations, op::decorate,
+                 {id_of(&parameter), decoration::func_param_attr, function_parameter_attribute::no_alias});
+    }
+    for (const BasicBlock* block : ReversePostOrderTraversal<const Function*>(&function)) {
+      state(op::label, id_of(block));
+      if (block->isEntryBlock()) write_variables(function);
+      for (const Instruction& instruction : *block) write(instruction);
+    }
+    state(op::function_end, {});
+  }
+
+  /// Variables come first in their block. Each entry has its own shared arrays.
+  void write_variables(const Function& function) {
+    SmallVector<std::pair<const Value*, id>> arrays;
+    const auto define = [&](section where, const Value* array, const Type* type, Align alignment) {
+      const id variable = arrays.emplace_back(array, out_.fresh()).second;
+      const word storage = storage_of(array->getType());
+      out_.add(where, op::variable, {out_.pointer_type(storage, out_.type(type)), variable, storage});
+      out_.add(section::decorations, op::decorate,
+               {variable, decoration::alignment, word(alignment.value())});
+    };
+    for (const Instruction& instruction : function.front())
+      if (const auto* array = dyn_cast<AllocaInst>(&instruction))
+        define(section::code, array, array->getAllocatedType(), array->getAlign());
+    for (const GlobalVariable* array : shared_arrays_of(function))
+      define(section::definitions, array, array->getValueType(), array->getAlign().valueOrOne());
+    for (const auto& [array, variable] : arrays)
+      ids_[array] = compute(op::bitcast, out_.type(array->getType()), out_.fresh(), variable);
+  }
+
+  id typed_address(const Value* address, const Type* type) {
+    if (type->isIntegerTy(8)) return id_of(address);
+    return compute(op::bitcast, out_.pointer_type(storage_of(address->getType()), out_.type(type)),
+                   out_.fresh(), id_of(address));
+  }
+
+  void write_access(const Instruction& access) {
+    const id address = typed_address(getLoadStorePointerOperand(&access), getLoadStoreType(&access));
+    const word flags = memory_access::aligned | (access.isVolatile() ? memory_access::is_volatile : 0);
+    const word alignment = getLoadStoreAlignment(&access).value();
+    if (isa<LoadInst>(access))
+      give(access, op::load, {address, flags, alignment});
+    else
+      state(op::store, {address, id_of(access.getOperand(0)), flags, alignment});
+  }
+
+  void write_atomic(const Instruction& access) {
+    const Value* pointer = access.getOperand(0);
+    if (result_type(access)->isIntegerTy(64)) out_.require(capability::int64_atomics);
+    const id address = typed_address(pointer, result_type(access)),
+             relaxed = out_.number(memory_semantics::none);
+    const bool is_shared = pointer->getType()->getPointerAddressSpace() == shared_space;
+    const id among = out_.number(is_shared ? scope::workgroup : scope::device),
+             operand = id_of(access.getOperand(1));
+    if (const auto* update = dyn_cast<AtomicRMWInst>(&access))
+      give(access, operation_for(update->getOperation()), {address, among, relaxed, operand});
+    else
+      give(access, op::atomic_compare_exchange,
+           {address, among, relaxed, relaxed, id_of(access.getOperand(2)), operand});
+  }
+
+  void write_call(const CallInst& call) {
+    const StringRef name = call.getCalledFunction()->getName();
+    if (name == primitive::barrier) {
+      const id group = out_.number(scope::workgroup);
+      state(op::control_barrier, {group, group, out_.number(all_memory_in_order)});
+    } else if (name == primitive::thread || name == primitive::group) {
+      const id position =
+          compute(op::load, position_type(), out_.fresh(), name == primitive::thread ? thread_ : group_);
+      give(call, op::u_convert,
+           compute(op::composite_extract, out_.type(size_type_), out_.fresh(), {position, 0}));
+    } else {
+      words operands{id_of(call.getCalledFunction())};
+      append_ids(operands, {call.arg_begin(), call.arg_end()});
+      give(call, op::function_call, operands);
     }
   }
-  if (is_entry(function)) {
-    function.setCallingConv(CallingConv::SPIR_KERNEL);
-    function.setMetadata("reqd_work_group_size", numbers(context, {group_size_of(function), 1, 1}));
-  } else {
-    // The back end would take some names for those of built-in functions.
-    function.setName("f");
-    function.setAttributes({});
+
+  /// A truth value is not an integer here.
+  void write_truth_cast(const CastInst& cast) {
+    const id from = id_of(cast.getOperand(0));
+    Type* integer = isa<TruncInst>(cast) ? cast.getSrcTy() : cast.getDestTy();
+    const id zero = id_of(ConstantInt::get(integer, 0));
+    const id set = id_of(ConstantInt::getSigned(integer, isa<SExtInst>(cast) ? -1 : 1));
+    if (isa<TruncInst>(cast))
+      give(cast, op::i_not_equal,
+           {compute(op::bitwise_and, out_.type(integer), out_.fresh(), {from, set}), zero});
+    else
+      give(cast, op::select, {from, set, zero});
   }
-}
 
-std::string generate(Module& module, const Target& target) {
-  // The back end keeps state in statics and in the machine, and by default ends the process when it fails.
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  const ScopedFatalErrorHandler throwing([](void*, const char* reason, bool) {
-    throw beyond_device(std::string("code that LLVM cannot turn into SPIR-V: ") + reason);
-  });
-  const std::unique_ptr<TargetMachine> machine(
-      target.createTargetMachine(module.getTargetTriple(), "", "", {}, {}, {}, CodeGenOptLevel::None));
+  /// A predecessor appears once, even if both of its edges lead here.
+  void write_phi(const PHINode& phi) {
+    words operands;
+    for (const BasicBlock* from : SmallSetVector<const BasicBlock*, 4>(phi.block_begin(), phi.block_end()))
+      operands.append({id_of(phi.getIncomingValueForBlock(from)), id_of(from)});
+    give(phi, op::phi, operands);
+  }
 
-  SmallString<0> binary;
-  raw_svector_ostream out(binary);
-  legacy::PassManager passes;
-  if (machine->addPassesToEmitFile(passes, out, nullptr, CodeGenFileType::ObjectFile))
-    throw internal_error("LLVM cannot write SPIR-V");
-  passes.run(module);
-  return std::string(binary);
-}
+  void write_branch(const BranchInst& branch) {
+    if (const BasicBlock* only = branch.getParent()->getUniqueSuccessor())
+      state(op::branch, id_of(only));
+    else
+      state(op::branch_conditional,
+            {id_of(branch.getCondition()), id_of(branch.getSuccessor(0)), id_of(branch.getSuccessor(1))});
+  }
+
+  void write(const Instruction& instruction) {
+    const auto operand = [&](unsigned k) { return id_of(instruction.getOperand(k)); };
+    const auto index = [&](unsigned k) {
+      return word(cast<ConstantInt>(instruction.getOperand(k))->getZExtValue());
+    };
+    words operands;
+    if (const std::optional<builtin> function = builtin_for(instruction)) {
+      operands = {library_, function->number};
+      append_ids(operands, {instruction.op_begin(), function->arity});
+      return give(instruction, op::ext_inst, operands);
+    }
+    if (const auto* cast = dyn_cast<CastInst>(&instruction))
+      if (cast->getSrcTy()->isIntegerTy(1) || cast->getDestTy()->isIntegerTy(1))
+        return write_truth_cast(*cast);
+
+    switch (instruction.getOpcode()) {
+    case Instruction::Alloca: return;
+    case Instruction::Load:
+    case Instruction::Store: return write_access(instruction);
+    case Instruction::AtomicRMW:
+    case Instruction::AtomicCmpXchg: return write_atomic(instruction);
+    case Instruction::Fence:
+      return state(op::memory_barrier, {out_.number(scope::device), out_.number(all_memory_in_order)});
+    case Instruction::Call: return write_call(cast<CallInst>(instruction));
+    case Instruction::PHI: return write_phi(cast<PHINode>(instruction));
+    case Instruction::Br: return write_branch(cast<BranchInst>(instruction));
+    case Instruction::ExtractElement: return give(instruction, op::composite_extract, {operand(0), index(1)});
+    case Instruction::InsertElement:
+      return give(instruction, op::composite_insert, {operand(1), operand(0), index(2)});
+    case Instruction::Ret:
+      return instruction.getNumOperands() == 0 ? state(op::return_void, {})
+                                               : state(op::return_value, operand(0));
+    default:
+      append_ids(operands, {instruction.op_begin(), instruction.op_end()});
+      return give(instruction, operation_for(instruction), operands);
+    }
+  }
+
+  binary out_;
+  Type* size_type_;
+  id library_ = out_.fresh(), thread_ = 0, group_ = 0;
+  DenseMap<const Value*, id> ids_;
+};
 
 } // namespace
-} // namespace opencl
+} // namespace opencl::spirv
 
-std::string emit_spirv(Module& module, optimizer& passes, TargetMachine& machine,
-                       const detail::gpu_spec& spec) {
+std::string emit_spirv(Module& module, optimizer& passes, TargetMachine&, const detail::gpu_spec& spec) {
   opencl::legalize(module, passes, spec);
-  for (Function& function : module)
-    if (!function.isDeclaration()) opencl::prepare(function);
-  passes.run(module, "globaldce");
-  for (NamedMDNode& node : make_early_inc_range(module.named_metadata())) module.eraseNamedMetadata(&node);
-  module.getOrInsertNamedMetadata("opencl.ocl.version")
-      ->addOperand(opencl::numbers(module.getContext(), {1, 2}));
-  module.setTargetTriple(Triple(opencl::oldest_version));
-  return opencl::generate(module, machine.getTarget());
+  return opencl::spirv::writer(module).bytes();
 }
 
 } // namespace ferry::compiler

@@ -1,7 +1,5 @@
 #include "compiler/opencl/splitter.hpp"
 
-#include "compiler/gpu/portable_ir.hpp"
-
 #include <llvm/ADT/PostOrderIterator.h>
 
 namespace ferry::compiler::opencl {
@@ -69,12 +67,6 @@ Value* splitter::load_part(LoadInst& access, Type* type, std::uint64_t offset) {
 void splitter::store_part(StoreInst& access, Value* value, std::uint64_t offset) {
   build.CreateAlignedStore(value, advance(access.getPointerOperand(), offset),
                            commonAlignment(access.getAlign(), offset), access.isVolatile());
-}
-
-void splitter::give_up(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  const std::string name = call ? call->getCalledOperand()->getName().str() : instruction.getOpcodeName();
-  throw beyond_device("the operation " + name + " on a type that OpenCL lacks");
 }
 
 } // namespace ferry::compiler::opencl

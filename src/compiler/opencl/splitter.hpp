@@ -31,8 +31,6 @@ protected:
   Value* load_part(LoadInst& access, Type* type, std::uint64_t offset);
   void store_part(StoreInst& access, Value* value, std::uint64_t offset);
 
-  [[noreturn]] static void give_up(const Instruction& instruction);
-
   IRBuilder<> build;
 
 private:
