@@ -128,9 +128,31 @@ private:
       return call_hook(hook::barrier, type, {with_site().front()});
     if (name == "llvm.nvvm.shfl.sync.down.i32") return call_hook(hook::shuffle_down, type, with_site());
     if (name == "llvm.amdgcn.ds.bpermute") return call_hook(hook::permute, type, with_site());
+    if (call.getIntrinsicID() == Intrinsic::masked_load) return load_lanes(call);
     if (call.getIntrinsicID() == Intrinsic::fmuladd) // GPUs always fuse it
       return builder_.CreateIntrinsic(type, Intrinsic::fma, SmallVector<Value*>(call.args()));
     return nullptr;
+  }
+
+  /// LLVM widens neighbouring loads with a gap to one with a constant mask. Only the gap may be out of
+  /// bounds.
+  Value* load_lanes(CallInst& call) {
+    const auto* mask = dyn_cast<Constant>(call.getArgOperand(1));
+    if (!mask) return nullptr;
+    const auto* type = cast<FixedVectorType>(call.getType());
+    Value* result = call.getArgOperand(2);
+    for (unsigned lane = 0; lane < type->getNumElements(); ++lane) {
+      if (!mask->getAggregateElement(lane)->isOneValue()) continue;
+      const std::uint64_t offset = lane * layout_.getTypeStoreSize(type->getElementType());
+      LoadInst* load = builder_.CreateAlignedLoad(
+          type->getElementType(), builder_.CreatePtrAdd(call.getArgOperand(0), builder_.getInt32(offset)),
+          commonAlignment(call.getParamAlign(0).valueOrOne(), offset));
+      result = builder_.CreateInsertElement(result, load, lane);
+      const IRBuilderBase::InsertPointGuard afterwards(builder_);
+      builder_.SetInsertPoint(load);
+      check_access(*load, load->getType());
+    }
+    return result;
   }
 
   template <class Access>

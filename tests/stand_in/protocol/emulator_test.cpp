@@ -31,6 +31,9 @@ TEST(emulator, faults_of_accesses) {
   expect_fault(at(64) + "atomicrmw add GLOBAL %p, i32 1 monotonic", "stray access");
   expect_fault("call void @llvm.memset(GLOBAL %a, i8 0, i64 65, i1 false)", "stray access");
   expect_fault(at(8) + "load <4 x float>, GLOBAL %p, align 16", "misaligned access");
+  expect_fault(at(8) + "call <4 x i32> @llvm.masked.load(GLOBAL align 16 %p, <4 x i1> splat (i1 true), "
+                       "<4 x i32> poison)",
+               "misaligned access");
   expect_fault("store i8 1, SHARED getelementptr (i8, SHARED @shared, i32 1024)", "stray access to shared");
   expect_fault("store i8 1, SHARED getelementptr (i8, SHARED @shared, i32 -1)", "stray access to shared");
   expect_fault("store i32 1, SHARED @shared, align 32", "misaligned access to shared");
@@ -132,6 +135,18 @@ TEST(emulator, endless_threads_let_a_lower_one_run) {
       store i32 1, GLOBAL %own)";
     EXPECT_THAT(run(body, 100), testing::Each(1));
   }
+}
+
+TEST(emulator, a_masked_load_skips_its_gap) {
+  bench b;
+  const gpu_module& code = b.load("GLOBAL %a", R"(
+    %v = call <4 x i32> @llvm.masked.load(GLOBAL align 16 %a, <4 x i1> <i1 1, i1 0, i1 1, i1 0>,
+                                          <4 x i32> splat (i32 100))
+    %sum = call i32 @llvm.vector.reduce.add(<4 x i32> %v)
+    store i32 %sum, GLOBAL %a)");
+  const device_address memory = b.holding<int>({1, 2, 4});
+  b.launch(code, 1, 1, {memory});
+  EXPECT_EQ(b.read<int>(memory, 1)[0], 205);
 }
 
 TEST(emulator, arithmetic_is_fused_and_ignores_the_hosts_mode) {
