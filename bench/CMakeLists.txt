@@ -1,7 +1,10 @@
 # `benchmarks` builds `compare` and one program per contestant. To add a row, list it in rows.hpp and register
-# it in a source of each of these two lists. The OpenMP sources also make the serial reference.
+# it in a Ferry source and in an OpenMP source. The OpenMP sources also make the serial reference.
+# `device_benchmarks` builds only what `compare --device` needs.
 set(ferry_sources standard/ferry.cpp untuned/ferry.cpp)
-set(openmp_sources standard/openmp.cpp standard/peer_rows.cpp untuned/openmp.cpp)
+set(row_sources standard/stream_rows.cpp standard/peer_rows.cpp standard/launch_rows.cpp)
+set(host_sources ${row_sources} standard/host_memory.cpp)
+set(openmp_sources standard/openmp.cpp ${host_sources} untuned/openmp.cpp)
 
 set(peer_flags -O3 -march=native -fno-math-errno)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -16,6 +19,7 @@ find_program(BENCH_GXX g++)
 find_program(BENCH_ISPC ispc HINTS "${PROJECT_BINARY_DIR}/peers/bin")
 
 add_custom_target(benchmarks)
+add_custom_target(device_benchmarks)
 
 add_library(bench_harness STATIC EXCLUDE_FROM_ALL harness/contestant.cpp)
 set_target_properties(bench_harness PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -32,11 +36,13 @@ function(add_contestant name)
   target_link_libraries(bench_${name} PRIVATE bench_harness)
 endfunction()
 
-add_bench_program(compare driver/main.cpp driver/process.cpp driver/table.cpp)
+add_bench_program(compare driver/contests.cpp driver/main.cpp driver/process.cpp driver/race.cpp driver/table.cpp)
 target_link_libraries(bench_compare PRIVATE CLI11::CLI11)
 
 add_contestant(ferry harness/ferry_main.cpp ${ferry_sources})
 ferry_use_plugin(bench_ferry)
+# It finds libferry in ../lib, wherever the two folders are moved.
+set_target_properties(bench_ferry PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
 add_contestant(serial harness/peer_main.cpp ${openmp_sources})
 
@@ -65,7 +71,7 @@ if(OpenMP_CXX_FOUND)
               "${CMAKE_CURRENT_SOURCE_DIR}/standard/kernels.ispc" -o kernels.o
       DEPENDS standard/kernels.ispc
       VERBATIM)
-    add_contestant(ispc harness/peer_main.cpp standard/peer_rows.cpp "${CMAKE_CURRENT_BINARY_DIR}/kernels.o")
+    add_contestant(ispc harness/peer_main.cpp ${host_sources} "${CMAKE_CURRENT_BINARY_DIR}/kernels.o")
     target_link_libraries(bench_ispc PRIVATE bench_ispc_loops)
   endif()
 endif()
@@ -93,3 +99,5 @@ if(BENCH_GXX)
   add_custom_target(bench_openmp_gcc DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/openmp_gcc")
   add_dependencies(benchmarks bench_openmp_gcc)
 endif()
+
+include(device/peers.cmake)

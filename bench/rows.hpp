@@ -19,7 +19,7 @@ inline constexpr group fresh{"untuned", "ms", 1e3};
 struct row {
   const group* section;
   std::string_view name;
-  std::string_view size;
+  std::string_view size, large_size;
   /// How far an element may be from the serial loop's, as a share of that value or of 1 if that is more.
   double tolerance = 0;
   /// The share of elements that may be further off, where rounding decides a branch.
@@ -27,22 +27,22 @@ struct row {
 };
 
 inline constexpr row rows[] = {
-    {&standard, "triad", "2^25"},
-    {&standard, "dot", "2^25"},
-    {&standard, "mandelbrot", "2048², 256 iterations", 0, 0.005},
-    {&standard, "black_scholes", "2^22", 1e-4},
-    {&standard, "nbody", "8192", 1e-4},
-    {&standard, "life", "4096² bytes, wrapping"},
-    {&standard, "heat", "4096², 20 steps", 1e-5},
-    {&standard, "matmul", "1024, naive"},
-    {&standard, "kmeans", "2^20 × 8 × 32"},
-    {&launches, "launch_tiny", "64 items"},
-    {&launches, "launch_medium", "2^16 items"},
-    {&fresh, "lattice", "D2Q9, 700 × 1000", 1e-5},
-    {&fresh, "checksums", "10^5 records of 100 to 200 bytes"},
-    {&fresh, "polygon", "200000 points, 100 corners", 0, 1e-4},
-    {&fresh, "kepler", "300000 orbits", 1e-10},
-    {&fresh, "blocks", "8 × 8 cosine transform, 1600 × 2400", 1e-3},
+    {&standard, "triad", "2^25", "2^30"},
+    {&standard, "dot", "2^25", "2^30"},
+    {&standard, "mandelbrot", "2048², 256 iterations", "16384², 256 iterations", 0, 0.005},
+    {&standard, "black_scholes", "2^22", "2^28", 1e-4},
+    {&standard, "nbody", "8192", "2^18", 1e-4},
+    {&standard, "life", "4096² bytes, wrapping", "32768² bytes, wrapping"},
+    {&standard, "heat", "4096², 20 steps", "16384², 20 steps", 1e-5},
+    {&standard, "matmul", "1024, naive", "4096, naive"},
+    {&standard, "kmeans", "2^20 × 8 × 32", "2^26 × 8 × 32"},
+    {&launches, "launch_tiny", "64 items", "64 items"},
+    {&launches, "launch_medium", "2^16 items", "2^16 items"},
+    {&fresh, "lattice", "D2Q9, 700 × 1000", "", 1e-5},
+    {&fresh, "checksums", "10^5 records of 100 to 200 bytes", ""},
+    {&fresh, "polygon", "200000 points, 100 corners", "", 0, 1e-4},
+    {&fresh, "kepler", "300000 orbits", "", 1e-10},
+    {&fresh, "blocks", "8 × 8 cosine transform, 1600 × 2400", "", 1e-3},
 };
 
 } // namespace bench

@@ -1,14 +1,10 @@
-// Runs the contestants beside this program in turn, checks their results, and prints their times.
-#include "driver/process.hpp"
-#include "driver/table.hpp"
+// Races the contestants beside this program on the chosen rows, and prints their times.
+#include "driver/race.hpp"
 
 #include <CLI/CLI.hpp>
 
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <thread>
@@ -16,111 +12,37 @@
 namespace bench {
 namespace {
 
+/// Leaves room within three minutes for a last round that runs over.
+constexpr int cuda_seconds = 150;
+
 struct settings {
   std::vector<std::string> filters;
+  std::string device = "cpu";
   int rounds = 5;
-  bool small = false;
+  std::optional<int> seconds;
+  scale size;
   bool unchecked = false;
 };
 
-struct contestant {
-  std::string title;
-  role part;
-  std::string program;
-  std::string rows{}; ///< one name a line; empty if the program was not built
-
-  bool has(const row& subject) const {
-    return ('\n' + rows).find('\n' + std::string(subject.name) + '\n') != std::string::npos;
-  }
-};
-
-contestant find_contestant(const char* title, role part, const char* file) {
-  contestant found{title, part, std::filesystem::read_symlink("/proc/self/exe").parent_path() / file};
-  if (std::filesystem::exists(found.program)) found.rows = output_of({found.program});
-  return found;
-}
-
-/// What a contestant writes for `--binary`: its result if asked for, and then its time.
-struct outcome {
-  std::string bytes;
-
-  std::size_t size() const { return bytes.size() / sizeof(double) - 1; }
-  double seconds() const { return (*this)[size()]; }
-  double operator[](std::size_t i) const {
-    double value = 0;
-    std::memcpy(&value, bytes.data() + i * sizeof value, sizeof value);
-    return value;
-  }
-};
-
-outcome run(const contestant& who, const row& subject, bool small, std::vector<std::string> command) {
-  command.insert(command.begin(), {who.program, std::string(subject.name), "--binary"});
-  if (small) command.emplace_back("--small");
-  if (who.part == role::unchecked) command.emplace_back("--unchecked");
-  outcome result{output_of(command)};
-  if (result.bytes.size() < sizeof(double)) throw std::runtime_error(who.program + " wrote no time");
-  return result;
-}
-
-void check(const row& subject, const outcome& got, const outcome& expected) {
-  if (got.size() != expected.size() || got.size() == 0)
-    throw std::runtime_error("it reported " + std::to_string(got.size()) + " values, and the serial loop " +
-                             std::to_string(expected.size()));
-  std::size_t wrong = 0, first = 0;
-  for (std::size_t i = 0; i < got.size(); ++i) {
-    const double allowed = subject.tolerance * std::max(1.0, std::abs(expected[i]));
-    const bool close = got[i] == expected[i] || std::abs(got[i] - expected[i]) <= allowed;
-    if (!close && wrong++ == 0) first = i;
-  }
-  if (wrong > subject.outliers * got.size())
-    throw std::runtime_error(std::to_string(wrong) + " values are wrong; number " + std::to_string(first) +
-                             " is " + std::to_string(got[first]) + ", not " +
-                             std::to_string(expected[first]));
-}
-
-line race(const row& subject, const std::vector<contestant>& contestants, const contestant& serial,
-          const settings& chosen) {
-  const outcome expected = run(serial, subject, chosen.small, {"--result", "--seconds=0"});
-  line results{&subject};
-  for (const contestant& who : contestants) results.cells.push_back({who.title, who.part});
-
-  for (int round = 0; round < chosen.rounds; ++round) {
-    std::vector<std::string> flags;
-    if (round == 0) flags.emplace_back("--result");
-    if (chosen.small) flags.emplace_back("--seconds=0.002");
-    for (std::size_t turn = 0; turn < contestants.size(); ++turn) {
-      const std::size_t i = (round + turn) % contestants.size(); // nobody always goes first
-      cell& timings = results.cells[i];
-      if (timings.failed || !contestants[i].has(subject)) continue;
-      try {
-        const outcome got = run(contestants[i], subject, chosen.small, flags);
-        if (round == 0) check(subject, got, expected);
-        timings.seconds.push_back(got.seconds());
-      } catch (const std::runtime_error& failure) {
-        std::cerr << subject.name << " failed in " << timings.contestant << ": " << failure.what() << '\n';
-        timings.failed = true;
-        timings.seconds.clear();
-      }
+/// The rows of each contest that match a filter.
+std::vector<std::vector<const row*>> select_rows(const std::vector<contest>& contests,
+                                                 const std::vector<std::string>& filters) {
+  std::vector<std::vector<const row*>> selected;
+  std::vector<std::string> unused = filters;
+  std::string names;
+  for (const contest& plan : contests) {
+    selected.emplace_back();
+    for (const row* subject : plan.rows) {
+      const auto matches = [&](const std::string& filter) {
+        return subject->name.find(filter) != std::string_view::npos || subject->section->name == filter ||
+               plan.title == filter;
+      };
+      names.append(" ").append(subject->name);
+      if (filters.empty() || std::ranges::any_of(filters, matches)) selected.back().push_back(subject);
+      std::erase_if(unused, matches);
     }
   }
-  return results;
-}
-
-std::vector<const row*> select_rows(const std::vector<std::string>& filters) {
-  std::vector<const row*> selected;
-  std::string names;
-  const auto matches = [](const row& subject, const std::string& filter) {
-    return subject.name.find(filter) != std::string_view::npos || subject.section->name == filter;
-  };
-  for (const row& subject : rows) {
-    names.append(" ").append(subject.name);
-    if (filters.empty() ||
-        std::ranges::any_of(filters, [&](auto& filter) { return matches(subject, filter); }))
-      selected.push_back(&subject);
-  }
-  for (const std::string& filter : filters)
-    if (std::ranges::none_of(rows, [&](const row& subject) { return matches(subject, filter); }))
-      throw std::runtime_error(("no row matches '" + filter + "'. The rows are:").append(names));
+  if (!unused.empty()) throw std::runtime_error("no row matches '" + unused[0] + "'. The rows are:" + names);
   return selected;
 }
 
@@ -131,26 +53,62 @@ std::string cpu_name() {
   return "Unknown CPU";
 }
 
-int compare(const settings& chosen) {
-  setenv("OMP_PROC_BIND", "true", 0); // or two of OpenMP's spinning threads may share a core
-  std::vector contestants{find_contestant("Ferry", role::ferry, "ferry"),
-                          find_contestant("OpenMP g++", role::openmp, "openmp_gcc"),
-                          find_contestant("OpenMP clang", role::openmp, "openmp_clang"),
-                          find_contestant("ISPC", role::other_peer, "ispc")};
-  if (chosen.unchecked)
-    contestants.insert(contestants.begin() + 1, find_contestant("Ferry unchecked", role::unchecked, "ferry"));
-  const contestant serial = find_contestant("serial", role::other_peer, "serial");
-
-  std::vector<line> lines;
-  bool failed = false;
-  for (const row* subject : select_rows(chosen.filters)) {
-    std::cerr << "timing " << subject->name << '\n';
-    lines.push_back(race(*subject, contestants, serial, chosen));
-    failed |= std::ranges::any_of(lines.back().cells, &cell::failed);
+/// The device that Ferry uses, which its first peer must use too.
+device_summary shared_device(const contest& plan) {
+  std::optional<device_summary> device = device_of(plan.contestants[0]);
+  if (!device) throw std::runtime_error("the program 'ferry' is not beside this one");
+  const auto peer = std::ranges::find(plan.contestants, role::other_peer, &contestant::part);
+  if (const std::optional<device_summary> theirs = device_of(*peer)) {
+    if (theirs->name != device->name)
+      throw std::runtime_error("Ferry uses '" + device->name + "', but " + peer->title + " uses '" +
+                               theirs->name + "'");
+    return *theirs;
   }
-  std::printf("%s, %u hardware threads. Rounds: %d. Times are medians; \"vs\" is that time over Ferry's.\n",
-              cpu_name().c_str(), std::thread::hardware_concurrency(), chosen.rounds);
-  print_tables(lines, chosen.small);
+  return *device;
+}
+
+int compare(const settings& chosen) {
+  using clock = std::chrono::steady_clock;
+  const clock::time_point start = clock::now();
+  setenv("OMP_PROC_BIND", "true", 0); // or two of OpenMP's spinning threads may share a core
+  setenv("FERRY_DEVICE", chosen.device.c_str(), 1);
+  const std::vector<contest> contests = contests_on(chosen.device, chosen.unchecked);
+  const auto selected = select_rows(contests, chosen.filters);
+
+  race_rules rules{chosen.size, chosen.rounds, clock::time_point::max()};
+  std::string machine =
+      cpu_name() + ", " + std::to_string(std::thread::hardware_concurrency()) + " hardware threads";
+  if (chosen.device != "cpu") {
+    const device_summary device = shared_device(contests[0]);
+    rules.size.large |= !rules.size.small && device.gpu_memory >= large_memory;
+    machine = chosen.device + ": " + device.name + ". Host: " + machine;
+  }
+
+  // Each row's share of a time limit goes by its number of contestants.
+  const std::chrono::milliseconds limit =
+      std::chrono::seconds(chosen.seconds.value_or(chosen.device == "cuda" ? cuda_seconds : 0));
+  std::size_t shares = 0, spent = 0;
+  for (std::size_t k = 0; k < contests.size(); ++k)
+    shares += selected[k].size() * contests[k].contestants.size();
+
+  std::vector<std::vector<line>> lines(contests.size());
+  bool failed = false;
+  int fewest = chosen.rounds, most = 0;
+  for (std::size_t k = 0; k < contests.size(); ++k)
+    for (const row* subject : selected[k]) {
+      std::cerr << "timing " << subject->name << '\n';
+      spent += contests[k].contestants.size();
+      if (limit.count() != 0) rules.deadline = start + limit * spent / shares;
+      const line& results = lines[k].emplace_back(race(*subject, contests[k].contestants, rules));
+      failed |= std::ranges::any_of(results.cells, &cell::failed);
+      fewest = std::min(fewest, results.rounds);
+      most = std::max(most, results.rounds);
+    }
+
+  const std::string rounds = (fewest < most ? std::to_string(fewest) + " to " : "") + std::to_string(most);
+  std::printf("%s. Rounds: %s. Times are medians; \"vs\" is that time over Ferry's.\n", machine.c_str(),
+              rounds.c_str());
+  for (std::size_t k = 0; k < contests.size(); ++k) print_tables(contests[k], lines[k], rules.size);
   return failed ? 1 : 0;
 }
 
@@ -159,14 +117,29 @@ int compare(const settings& chosen) {
 
 int main(int argc, char** argv) try {
   bench::settings chosen;
-  CLI::App app("Times Ferry beside OpenMP and ISPC, and checks each result against a serial loop's.");
+  CLI::App app(
+      "Times Ferry beside its peers on one device, and checks each result against plain host code's.");
   app.add_option("rows", chosen.filters, "Parts of row names, or a group's name; all by default");
   app.add_option("--rounds", chosen.rounds, "How often each contestant runs each row")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
-  app.add_flag("--small", chosen.small, "Use tiny sizes, to check results quickly");
+  app.add_option("--device", chosen.device,
+                 "The peers are OpenMP and ISPC; CUDA C++, CUB and Thrust; or OpenCL C")
+      ->check(CLI::IsMember({"cpu", "cuda", "opencl"}))
+      ->capture_default_str();
+  app.add_option("--limit", chosen.seconds,
+                 "Drop rounds to end within about so many seconds; 0 for no limit, which is the default but "
+                 "for CUDA's " +
+                     std::to_string(bench::cuda_seconds))
+      ->check(CLI::Range(0, 86400));
+  CLI::Option* small = app.add_flag("--small", chosen.size.small, "Use tiny sizes, to check results quickly");
+  app.add_flag("--large", chosen.size.large,
+               "Use arrays of gigabytes, which is the default on a GPU of 20 GiB or more")
+      ->excludes(small);
   app.add_flag("--unchecked", chosen.unchecked, "Also time Ferry with checked = false");
   CLI11_PARSE(app, argc, argv);
+  if (chosen.size.large && chosen.device == "cpu")
+    throw std::runtime_error("--large needs --device cuda or opencl");
   return bench::compare(chosen);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "compare: %s\n", failure.what());

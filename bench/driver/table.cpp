@@ -10,14 +10,6 @@ namespace {
 
 using text_row = std::vector<std::string>;
 
-/// The least time among the `above` roles, over that of `below`.
-struct ratio {
-  std::string title;
-  std::vector<role> above;
-  role below;
-  std::vector<double> values{};
-};
-
 std::optional<double> fastest(const line& results, const std::vector<role>& roles) {
   std::optional<double> least;
   for (const cell& one : results.cells)
@@ -29,7 +21,7 @@ std::optional<double> fastest(const line& results, const std::vector<role>& role
 /// At least three significant digits, and no exponent.
 std::string number(double value) {
   char text[64];
-  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(value + 1e-9))), 0, 6);
+  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(std::abs(value) + 1e-9))), 0, 6);
   std::snprintf(text, sizeof text, "%.*f", decimals, value);
   return text;
 }
@@ -38,7 +30,10 @@ std::size_t characters(const std::string& utf8) {
   return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
+/// Prints nothing if there is only a heading.
 void print_markdown(std::vector<text_row> table) {
+  if (table.size() == 1) return;
+  std::puts("");
   std::vector<std::size_t> widths(table[0].size(), 3);
   for (const text_row& texts : table)
     for (std::size_t i = 0; i < texts.size(); ++i) widths[i] = std::max(widths[i], characters(texts[i]));
@@ -54,57 +49,91 @@ void print_markdown(std::vector<text_row> table) {
   }
 }
 
-void print_summary(const std::vector<ratio>& ratios) {
-  std::vector<text_row> table{{"Ratio", "Geometric mean", "Median", "Minimum", "Rows"}};
-  for (const ratio& column : ratios)
-    if (const auto& values = column.values; !values.empty())
-      table.push_back({column.title, number(geometric_mean(values)) + "×", number(median(values)) + "×",
-                       number(std::ranges::min(values)) + "×", std::to_string(values.size())});
-  std::puts("");
-  print_markdown(table);
+std::optional<double> value_of(const ratio& column, const line& results) {
+  const auto above = fastest(results, column.above), below = fastest(results, {column.below});
+  if (!above || !below) return std::nullopt;
+  return column.is_difference ? (*above - *below) * results.subject->section->units_per_second
+                              : *above / *below;
 }
 
-void print_group(const group& section, const std::vector<line>& lines, bool small) {
-  std::vector<ratio> ratios{{"vs OpenMP", {role::openmp}, role::ferry},
-                            {"vs fastest peer", {role::openmp, role::other_peer}, role::ferry}};
-  text_row heading{std::string(section.name) + " (" + std::string(section.unit) + ")"};
-  for (const cell& one : lines[0].cells) {
-    heading.push_back(one.contestant);
-    if (one.part == role::unchecked) ratios.push_back({"cost of checks", {role::ferry}, role::unchecked});
-  }
-  for (const ratio& column : ratios) heading.push_back(column.title);
+void print_times(const contest& plan, const std::vector<line>& lines, scale size) {
+  const group& section = *lines[0].subject->section;
+  text_row heading{plan.title + " (" + std::string(section.unit) + ")"};
+  for (const contestant& who : plan.contestants) heading.push_back(who.title);
+  for (const ratio& column : plan.ratios) heading.push_back(column.title);
 
   std::vector<text_row> table{heading};
   for (const line& results : lines) {
     const row& subject = *results.subject;
-    if (subject.section != &section) continue;
-    text_row texts{std::string(subject.name) + ", " + std::string(small ? "small" : subject.size)};
+    const std::string_view usual = size.large ? subject.large_size : subject.size;
+    text_row texts{std::string(subject.name) + ", " + std::string(size.small ? "small" : usual)};
     for (const cell& one : results.cells)
       texts.push_back(one.failed            ? "FAILED"
                       : one.seconds.empty() ? "missing"
                                             : number(median(one.seconds) * section.units_per_second));
-    for (ratio& column : ratios) {
-      const auto above = fastest(results, column.above), below = fastest(results, {column.below});
-      if (above && below) column.values.push_back(*above / *below);
-      texts.push_back(above && below ? number(column.values.back()) + "×" : "");
+    for (const ratio& column : plan.ratios) {
+      const std::optional<double> value = value_of(column, results);
+      texts.push_back(value ? number(*value) + (column.is_difference ? "" : "×") : "");
     }
     table.push_back(texts);
   }
-  std::puts("");
   print_markdown(table);
-  print_summary(ratios);
+}
+
+/// The values of a column in all rows, or in the one named.
+std::vector<double> values_of(const ratio& column, const std::vector<line>& lines,
+                              std::string_view only_row = {}) {
+  std::vector<double> values;
+  for (const line& results : lines)
+    if (const auto value = value_of(column, results);
+        value && (only_row.empty() || only_row == results.subject->name))
+      values.push_back(*value);
+  return values;
+}
+
+void print_summary(const contest& plan, const std::vector<line>& lines) {
+  std::vector<text_row> table{{"Ratio", "Geometric mean", "Median", "Minimum", "Rows"}};
+  for (const ratio& column : plan.ratios)
+    if (const auto values = values_of(column, lines); !values.empty() && !column.is_difference)
+      table.push_back({column.title, number(geometric_mean(values)) + "×", number(median(values)) + "×",
+                       number(std::ranges::min(values)) + "×", std::to_string(values.size())});
+  print_markdown(table);
+}
+
+/// A target is met only if every row that it covers was measured.
+void print_targets(const contest& plan, const std::vector<line>& lines) {
+  std::vector<text_row> table{{"Target", "Wanted", "Measured", "Verdict"}};
+  for (const ratio& column : plan.ratios) {
+    const auto [each, mean, only_row] = column.goal;
+    const std::vector<double> values = values_of(column, lines, only_row);
+    const bool complete = values.size() == (only_row.empty() ? plan.rows.size() : 1);
+    const std::string unit = column.is_difference ? " " + std::string(plan.rows[0]->section->unit) : "×";
+    const auto add = [&](std::string_view what, double wanted, auto summary) {
+      if (wanted == 0) return;
+      const double got = values.empty() ? NAN : summary(values);
+      const bool missed = column.is_difference ? got > wanted : got < wanted;
+      table.push_back({column.title + ", " + std::string(what),
+                       (column.is_difference ? "≤ " : "≥ ") + number(wanted) + unit,
+                       values.empty() ? "" : number(got) + unit,
+                       !complete ? "incomplete"
+                       : missed  ? "missed"
+                                 : "met"});
+    };
+    add("geometric mean", mean, geometric_mean);
+    add(only_row.empty() ? "worst row" : only_row, each, [&](const std::vector<double>& all) {
+      return column.is_difference ? std::ranges::max(all) : std::ranges::min(all);
+    });
+  }
+  print_markdown(table);
 }
 
 } // namespace
 
-void print_tables(const std::vector<line>& lines, bool small) {
-  std::vector<const group*> printed;
-  for (const line& results : lines) {
-    const group* section = results.subject->section;
-    if (std::ranges::count(printed, section) != 0) continue;
-    printed.push_back(section);
-    print_group(*section, lines, small);
-  }
+void print_tables(const contest& plan, const std::vector<line>& lines, scale size) {
+  if (lines.empty()) return;
+  print_times(plan, lines, size);
+  print_summary(plan, lines);
+  if (!size.small) print_targets(plan, lines);
 }
 
 } // namespace bench

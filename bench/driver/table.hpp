@@ -1,17 +1,12 @@
 #pragma once
 
-#include "rows.hpp"
-
-#include <string>
-#include <vector>
+#include "driver/contests.hpp"
+#include "harness/scale.hpp"
 
 namespace bench {
 
-enum class role { ferry, unchecked, openmp, other_peer };
-
 /// One contestant's timings of one row. There are none if it failed or is missing.
 struct cell {
-  std::string contestant;
   role part;
   std::vector<double> seconds{};
   bool failed = false;
@@ -19,10 +14,11 @@ struct cell {
 
 struct line {
   const row* subject;
-  std::vector<cell> cells{};
+  std::vector<cell> cells{}; ///< one for each contestant
+  int rounds = 0;
 };
 
-/// Prints in Markdown a table and a summary for each group. All lines have the same contestants.
-void print_tables(const std::vector<line>& lines, bool small);
+/// Prints in Markdown the times, a summary of their ratios, and whether each target is met.
+void print_tables(const contest& plan, const std::vector<line>& lines, scale size);
 
 } // namespace bench

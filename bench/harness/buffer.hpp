@@ -1,6 +1,8 @@
 // Aligned host memory, and input data that is the same in every contestant.
 #pragma once
 
+#include "harness/noise.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -25,28 +27,22 @@ struct aligned_allocator {
 template <class T>
 using buffer = std::vector<T, aligned_allocator<T>>;
 
-/// `n` values of `make(u)`, with `u` uniform in [0, 1).
+/// `value(0)` to `value(n - 1)`.
 template <class T, class F>
-buffer<T> random_buffer(std::size_t n, std::uint64_t seed, F make) {
+buffer<T> make_buffer(std::size_t n, F value) {
   buffer<T> values(n);
-  for (std::size_t i = 0; i < n; ++i) {
-    std::uint64_t bits = ((seed << 40) + i) * 0x9e3779b97f4a7c15; // SplitMix64
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    values[i] = static_cast<T>(make(static_cast<float>(static_cast<int>(bits >> 40)) * 0x1p-24f));
-  }
+  for (std::size_t i = 0; i < n; ++i) values[i] = static_cast<T>(value(i));
   return values;
 }
 
 template <class T = float>
 buffer<T> random_reals(std::size_t n, std::uint64_t seed, T low, T high) {
-  return random_buffer<T>(n, seed, [=](float u) { return low + u * (high - low); });
+  return make_buffer<T>(n, [=](std::size_t i) { return low + random_fraction(seed, i) * (high - low); });
 }
 
-/// Whole numbers from `low` to `high` inclusive. As floats, small ones add up exactly in any order.
 template <class T = float>
 buffer<T> random_integers(std::size_t n, std::uint64_t seed, int low, int high) {
-  return random_buffer<T>(n, seed, [=](double u) { return low + static_cast<int>(u * (high - low + 1)); });
+  return make_buffer<T>(n, [=](std::size_t i) { return random_integer(seed, i, low, high); });
 }
 
 } // namespace bench

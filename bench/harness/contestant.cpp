@@ -41,29 +41,36 @@ void trial::measure(const std::function<void()>& work, const std::function<void(
   seconds = median(times);
 }
 
-int run_contestant(int argc, char** argv, const std::function<void()>& drop_checks) try {
+int run_contestant(int argc, char** argv, const abilities& extras) try {
   std::vector<std::string> names;
   for (const auto& [name, run] : registry()) names.push_back(name);
 
   trial current;
   std::string row;
-  bool binary = false, unchecked = false;
+  bool binary = false, unchecked = false, describe = false;
   CLI::App app("Times one row of the benchmark. With no row, lists those that this contestant has.");
   app.add_option("row", row, "The row to run")->check(CLI::IsMember(names));
-  app.add_flag("--small", current.small, "Use tiny sizes");
+  CLI::Option* small = app.add_flag("--small", current.size.small, "Use tiny sizes");
+  app.add_flag("--large", current.size.large, "Use the sizes for a large GPU")->excludes(small);
   app.add_option("--seconds", current.budget, "How long to repeat for; 0 times the first run alone")
       ->check(CLI::Range(0.0, 3600.0))
       ->capture_default_str();
   CLI::Option* raw = app.add_flag("--binary", binary, "Write the seconds as a raw double");
   app.add_flag("--result", current.wants_result, "Before that, write the result as doubles")->needs(raw);
-  if (drop_checks) app.add_flag("--unchecked", unchecked, "Drop bounds and division checks");
+  if (extras.describe) app.add_flag("--describe", describe, "Print the GPU's memory and the device's name");
+  if (extras.drop_checks) app.add_flag("--unchecked", unchecked, "Drop bounds and division checks");
   CLI11_PARSE(app, argc, argv);
 
+  if (describe && extras.describe) {
+    const device_summary device = extras.describe();
+    std::puts((std::to_string(device.gpu_memory) + ' ' + device.name).c_str());
+    return 0;
+  }
   if (row.empty()) {
     for (const std::string& name : names) std::puts(name.c_str());
     return 0;
   }
-  if (unchecked) drop_checks();
+  if (unchecked && extras.drop_checks) extras.drop_checks();
   registry().at(row)(current);
   if (binary) {
     std::fwrite(current.result.data(), sizeof(double), current.result.size(), stdout);

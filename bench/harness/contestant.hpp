@@ -1,9 +1,12 @@
 // What a contestant program is made of: functions that each time one row, and a main that runs one of them.
 #pragma once
 
+#include "harness/scale.hpp"
+
 #include <functional>
 #include <initializer_list>
 #include <iterator>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +14,7 @@ namespace bench {
 
 /// One run of one row.
 struct trial {
-  bool small = false;
+  scale size;
   bool wants_result = false;
   double budget = 0.1; ///< seconds to go on repeating for
 
@@ -26,6 +29,13 @@ struct trial {
   void report(const Range& values) {
     if (wants_result) result.insert(result.end(), std::begin(values), std::end(values));
   }
+
+  /// Adds the checked part of an array of `count` numbers. `read` gives the range for a `stretch`.
+  template <class Read>
+  void report(int count, const Read& read) {
+    if (wants_result)
+      for (const stretch part : size.checked_part(count)) report(read(part));
+  }
 };
 
 struct entry {
@@ -38,7 +48,17 @@ struct registration {
   registration(std::initializer_list<entry> entries);
 };
 
-/// With `drop_checks`, the program takes `--unchecked`, and calls it for that.
-int run_contestant(int argc, char** argv, const std::function<void()>& drop_checks = {});
+struct device_summary {
+  std::string name;
+  std::uint64_t gpu_memory = 0; ///< in bytes; 0 unless it is known to be a GPU
+};
+
+/// Each that is set gives the program an option.
+struct abilities {
+  std::function<void()> drop_checks{};        ///< `--unchecked`
+  std::function<device_summary()> describe{}; ///< `--describe`
+};
+
+int run_contestant(int argc, char** argv, const abilities& extras = {});
 
 } // namespace bench

@@ -13,24 +13,37 @@ namespace {
 using ferry::array;
 using ferry::index_t;
 
+/// A kernel makes the input, so it starts where the timed kernel runs.
+template <class T = float>
+array<T> make(noise values) {
+  return ferry::generate(values.size, [=](index_t i) { return static_cast<T>(values[i]); });
+}
+
+template <class T, int Rank>
+void report(trial& t, const array<T, Rank>& result) {
+  const array<T> flat = result.reshape(result.size());
+  t.report(flat.size(),
+           [&](stretch part) { return flat.slice(part.first, part.first + part.count).to_vector(); });
+}
+
 void triad(trial& t) {
-  const inputs::triad in{t.small};
-  const array<float> a(in.n), b(in.b), c(in.c);
+  const inputs::triad in{t.size};
+  const array<float> a(in.n), b = make(in.b), c = make(in.c);
   const float scale = in.scale;
   t.measure([&] { ferry::for_each(in.n, [=](index_t i) { a[i] = b[i] + scale * c[i]; }); });
-  t.report(a.read());
+  report(t, a);
 }
 
 void dot(trial& t) {
-  const inputs::dot in{t.small};
-  const array<float> a(in.a), b(in.b);
+  const inputs::dot in{t.size};
+  const array<float> a = make(in.a), b = make(in.b);
   float total = 0;
   t.measure([&] { total = ferry::sum(in.n, [=](index_t i) { return a[i] * b[i]; }); });
   t.report(std::array{total});
 }
 
 void mandelbrot(trial& t) {
-  const inputs::mandelbrot in{t.small};
+  const inputs::mandelbrot in{t.size};
   const int h = in.h, w = in.w, limit = in.limit;
   const array<int, 2> image(h, w);
   t.measure([&] {
@@ -38,25 +51,26 @@ void mandelbrot(trial& t) {
       image(y, x) = escape_time(3.f * x / w - 2, 2.f * y / h - 1, limit);
     });
   });
-  t.report(image.read());
+  report(t, image);
 }
 
 void black_scholes(trial& t) {
-  const inputs::black_scholes in{t.small};
-  const array<float> spot(in.spot), strike(in.strike), years(in.years), price(in.n);
+  const inputs::black_scholes in{t.size};
+  const array<float> spot = make(in.spot), strike = make(in.strike), years = make(in.years), price(in.n);
   const float rate = in.rate, volatility = in.volatility;
   t.measure([&] {
     ferry::for_each(
         in.n, [=](index_t i) { price[i] = call_price(spot[i], strike[i], years[i], rate, volatility); });
   });
-  t.report(price.read());
+  report(t, price);
 }
 
 void nbody(trial& t) {
-  const inputs::nbody in{t.small};
+  const inputs::nbody in{t.size};
   const int n = in.n;
   const float softening = in.softening;
-  const array<float> x(in.x), y(in.y), z(in.z), mass(in.mass), ax(n), ay(n), az(n);
+  const array<float> x = make(in.x), y = make(in.y), z = make(in.z), mass = make(in.mass), ax(n), ay(n),
+                     az(n);
   t.measure([&] {
     ferry::for_each(n, [=](index_t i) {
       float sx = 0, sy = 0, sz = 0;
@@ -73,13 +87,13 @@ void nbody(trial& t) {
       az[i] = sz;
     });
   });
-  for (const auto* axis : {&ax, &ay, &az}) t.report(axis->read());
+  for (const auto* axis : {&ax, &ay, &az}) report(t, *axis);
 }
 
 void life(trial& t) {
-  const inputs::life in{t.small};
+  const inputs::life in{t.size};
   const int h = in.h, w = in.w;
-  const array<std::uint8_t, 2> cells(in.cells.data(), h, w), next(h, w);
+  const array<std::uint8_t, 2> cells = make<std::uint8_t>(in.cells).reshape(h, w), next(h, w);
   t.measure([&] {
     ferry::for_each({h, w}, [=](index_t y, index_t x) {
       const index_t up = (y + h - 1) % h, down = (y + 1) % h, left = (x + w - 1) % w, right = (x + 1) % w;
@@ -88,12 +102,13 @@ void life(trial& t) {
       next(y, x) = around == 3 || (around == 2 && cells(y, x));
     });
   });
-  t.report(next.read());
+  report(t, next);
 }
 
 void heat(trial& t) {
-  const inputs::heat in{t.small};
-  array<float, 2> u(in.h, in.w), next(in.start.data(), in.h, in.w);
+  const inputs::heat in{t.size};
+  const array<float, 2> start = make(in.start).reshape(in.h, in.w);
+  array<float, 2> u(in.h, in.w), next = make(in.start).reshape(in.h, in.w);
   const auto run = [&] {
     for (int step = 0; step < in.steps; ++step) {
       ferry::for_each({in.h - 2, in.w - 2}, [=](index_t row, index_t column) {
@@ -103,14 +118,15 @@ void heat(trial& t) {
       u.swap(next);
     }
   };
-  t.measure(run, [&] { u.assign(in.start); });
-  t.report(u.read());
+  // The reset is a kernel too, or the first step would bring `u` from the host.
+  t.measure(run, [&] { ferry::for_each(u.shape(), [=](index_t y, index_t x) { u(y, x) = start(y, x); }); });
+  report(t, u);
 }
 
 void matmul(trial& t) {
-  const inputs::matmul in{t.small};
+  const inputs::matmul in{t.size};
   const int n = in.n;
-  const array<float, 2> a(in.a.data(), n, n), b(in.b.data(), n, n), c(n, n);
+  const array<float, 2> a = make(in.a).reshape(n, n), b = make(in.b).reshape(n, n), c(n, n);
   t.measure([&] {
     ferry::for_each({n, n}, [=](index_t y, index_t x) {
       float total = 0;
@@ -118,13 +134,14 @@ void matmul(trial& t) {
       c(y, x) = total;
     });
   });
-  t.report(c.read());
+  report(t, c);
 }
 
 void kmeans(trial& t) {
-  const inputs::kmeans in{t.small};
+  const inputs::kmeans in{t.size};
   const int dimension = in.dimension, k = in.k;
-  const array<float, 2> points(in.points.data(), in.n, dimension), centres(in.centres.data(), k, dimension);
+  const array<float, 2> points = make(in.points).reshape(in.n, dimension),
+                        centres = make(in.centres).reshape(k, dimension);
   const array<int> label(in.n);
   t.measure([&] {
     ferry::for_each(in.n, [=](index_t i) {
@@ -144,19 +161,19 @@ void kmeans(trial& t) {
       label[i] = nearest;
     });
   });
-  t.report(label.read());
+  report(t, label);
 }
 
 template <int Items>
 void launch(trial& t) {
-  const inputs::launch<Items> in{t.small};
+  const inputs::launch<Items> in{t.size};
   const array<int> count(in.n);
   const auto run = [&] {
     for (int r = 0; r < in.repeats; ++r) ferry::for_each(in.n, [=](index_t i) { count[i] += 1; });
   };
-  t.measure(run, [&] { count.fill(0); });
+  t.measure(run, [&] { ferry::for_each(in.n, [=](index_t i) { count[i] = 0; }); });
   t.seconds /= in.repeats;
-  t.report(count.read());
+  report(t, count);
 }
 
 const registration rows{

@@ -1,11 +1,13 @@
 // Arithmetic that the C++ contestants share.
 #pragma once
 
+#include "harness/noise.hpp"
+
 #include <cmath>
 
 namespace bench {
 
-inline int escape_time(float cx, float cy, int limit) {
+BENCH_HOST_DEVICE inline int escape_time(float cx, float cy, int limit) {
   float x = 0, y = 0;
   int k = 0;
   for (; k < limit && x * x + y * y < 4; ++k) {
@@ -17,7 +19,7 @@ inline int escape_time(float cx, float cy, int limit) {
 }
 
 /// Abramowitz and Stegun's polynomial, since ISPC has no erf.
-inline float normal_cdf(float d) {
+BENCH_HOST_DEVICE inline float normal_cdf(float d) {
   const float k = 1 / (1 + 0.2316419f * std::fabs(d));
   const float series =
       k * (0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
@@ -25,7 +27,8 @@ inline float normal_cdf(float d) {
   return d > 0 ? 1 - tail : tail;
 }
 
-inline float call_price(float spot, float strike, float years, float rate, float volatility) {
+BENCH_HOST_DEVICE inline float call_price(float spot, float strike, float years, float rate,
+                                          float volatility) {
   const float spread = volatility * std::sqrt(years);
   const float d1 = (std::log(spot / strike) + (rate + 0.5f * volatility * volatility) * years) / spread;
   return spot * normal_cdf(d1) - strike * std::exp(-rate * years) * normal_cdf(d1 - spread);

@@ -1,4 +1,5 @@
-// The standard workloads over plain pointers. openmp.cpp and ispc.cpp each define these functions.
+// The standard workloads over plain pointers, which each peer defines. On a device, `dot` and `increment`
+// return when they are done, and the rest when they have started.
 #pragma once
 
 #include <cstdint>

@@ -13,11 +13,11 @@ namespace bench::untuned {
 /// One step of a D2Q9 lattice Boltzmann fluid on a torus, with walls that reflect.
 template <class System>
 void lattice(trial& t) {
-  const int h = t.small ? 19 : 700, w = t.small ? 45 : 1000;
+  const int h = t.size.small ? 19 : 700, w = t.size.small ? 45 : 1000;
   const auto from = System::make(random_reals(9 * h * w, 1, 0.05f, 0.15f), 9, h, w);
   const auto to = System::make(buffer<float>(9 * h * w), 9, h, w);
-  const auto wall =
-      System::make(random_buffer<std::uint8_t>(h * w, 2, [](float u) { return u < 0.02f; }), h, w);
+  const auto wall = System::make(
+      make_buffer<std::uint8_t>(h * w, [](int i) { return random_fraction(2, i) < 0.02f; }), h, w);
   t.measure([&] {
     System::loop(h, w, [=](int y, int x) {
       constexpr int cx[9] = {0, 1, 0, -1, 0, 1, -1, -1, 1}, cy[9] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
@@ -46,7 +46,7 @@ void lattice(trial& t) {
 /// A table-driven CRC-32 of each of many records of different lengths.
 template <class System>
 void checksums(trial& t) {
-  const int n = t.small ? 103 : 100000, longest = t.small ? 21 : 200;
+  const int n = t.size.small ? 103 : 100000, longest = t.size.small ? 21 : 200;
   buffer<std::uint32_t> entries(256);
   for (std::uint32_t byte = 0; byte < 256; ++byte) {
     entries[byte] = byte;
@@ -74,7 +74,7 @@ struct point {
 /// Which of many points lie inside a polygon, by counting crossings.
 template <class System>
 void polygon(trial& t) {
-  const int n = t.small ? 1003 : 200000, corners = t.small ? 7 : 100;
+  const int n = t.size.small ? 1003 : 200000, corners = t.size.small ? 7 : 100;
   const buffer<float> numbers = random_reals(2 * n, 1, -1.f, 1.f);
   buffer<point> cloud(n), star(corners);
   for (int i = 0; i < n; ++i) cloud[i] = {numbers[2 * i], numbers[2 * i + 1]};
@@ -101,7 +101,7 @@ void polygon(trial& t) {
 /// Kepler's equation for many orbits, by Newton's method in double precision.
 template <class System>
 void kepler(trial& t) {
-  const int n = t.small ? 1003 : 300000;
+  const int n = t.size.small ? 1003 : 300000;
   const auto mean = System::make(random_reals(n, 1, 0.0, 6.28), n);
   const auto eccentricity = System::make(random_reals(n, 2, 0.0, 0.95), n);
   const auto anomaly = System::make(buffer<double>(n), n);
@@ -122,7 +122,7 @@ void kepler(trial& t) {
 /// The cosine transform of each 8 by 8 block of a picture, as in JPEG.
 template <class System>
 void blocks(trial& t) {
-  const int h = t.small ? 24 : 1600, w = t.small ? 136 : 2400;
+  const int h = t.size.small ? 24 : 1600, w = t.size.small ? 136 : 2400;
   std::array<std::array<float, 8>, 8> basis{};
   for (int u = 0; u < 8; ++u)
     for (int k = 0; k < 8; ++k) basis[u][k] = float(std::cos((2 * k + 1) * u * std::numbers::pi / 16) / 2);
