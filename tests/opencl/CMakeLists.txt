@@ -33,7 +33,9 @@ foreach(driver IN ITEMS oclgrind spirv)
   endif()
   foreach(name IN ITEMS opencl_driver opencl_emitters)
     ferry_register_test(${name}.${driver} ${name} --gtest_brief=1)
-    set_tests_properties(${name}.${driver} PROPERTIES ENVIRONMENT "OCL_ICD_VENDORS=${${driver}_vendors}"
-                                                      FAIL_REGULAR_EXPRESSION "Invalid (read|write|memory)|Unaligned")
+    set_tests_properties(${name}.${driver} PROPERTIES
+                         ENVIRONMENT "OCL_ICD_VENDORS=${${driver}_vendors}"
+                         FAIL_REGULAR_EXPRESSION "Invalid (read|write|memory)|Unaligned|data race")
   endforeach()
 endforeach()
+set_property(TEST opencl_emitters.oclgrind APPEND PROPERTY ENVIRONMENT OCLGRIND_DATA_RACES=1)

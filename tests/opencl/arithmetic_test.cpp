@@ -241,6 +241,11 @@ cases real_cases(const type& t) {
     all.add(t, "%m = call T @llvm." + name + "(T %a, T %b)\n%r = fadd T %m, 0.0");
   all.add(t, call("fma", "T %a, T %b, T %c"));
   all.add(t, "%p = fmul T %a, %b\n%r = fsub T %p, %c");
+  all.add(t, call("ldexp", "T %a, i32 -3"));
+  all.add(t, call("fmuladd", "T %a, T 2.0, T 1.0"));
+  for (const std::string sum :
+       {"fadd contract T %p, 1.0", "fsub contract T %p, 1.0", "fsub contract T 1.0, %p"})
+    all.add(t, "%p = fmul contract T %a, 2.0\n%r = " + sum);
   all.add(t, "%n = fneg T %a\n%r = fmul T %n, -0.75");
   all.add(t, "%r = fadd T %a, 0x36A0000000000000");
   all.add(t, "%r = fdiv T 0xFFF0000000000000, %a");

@@ -15,13 +15,14 @@ gpu_device& device();
 /// Device memory for a scope.
 class buffer {
 public:
-  explicit buffer(std::size_t bytes) : memory_(device().allocate(bytes)) {}
+  explicit buffer(std::size_t bytes) : memory_(owner_.allocate(bytes)) {}
   buffer(const buffer&) = delete;
-  ~buffer() { device().release(memory_); }
+  ~buffer() { owner_.release(memory_); }
 
   device_address at(std::size_t offset = 0) const { return {memory_, offset}; }
 
 private:
+  gpu_device& owner_ = device();
   void* memory_;
 };
 

@@ -75,7 +75,9 @@ void run_on_bytes(const std::string& text, const grid& shape, std::span<std::byt
     gpu_spec spec = device().describe().spec;
     const bool can_run = format == gpu_format::opencl_c || format == spec.format;
     spec.format = format;
-    const std::string image = emit(text, spec, shape.group_size), entry = "entry";
+    const std::string image =
+        (format == gpu_format::spirv ? "" : shape.prelude) + emit(text, spec, shape.group_size);
+    const std::string entry = "entry";
     if (format == gpu_format::spirv) validate(image);
     if (!can_run) continue;
 

@@ -18,6 +18,7 @@ std::string emit(const std::string& text, const gpu_spec& spec, unsigned group_s
 struct grid {
   unsigned groups = 1, group_size = 1;
   std::vector<std::uint64_t> words{};
+  std::string prelude{}; ///< of the OpenCL C
 };
 
 /// Runs an entry whose one pointer is to a copy of `memory`, in each format that the device takes, and

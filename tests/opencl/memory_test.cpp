@@ -181,7 +181,8 @@ TEST(atomics, updates_in_global_and_shared_memory) {
       call void @llvm.memcpy(G align 16 %home, S align 16 %mine, i64 32, i1 0)
       ret void
     })"),
-      {.group_size = 16}, memory, [&] { EXPECT_EQ(memory, expected); });
+      {.group_size = 16, .prelude = "#undef cl_khr_int64_extended_atomics\n"}, memory,
+      [&] { EXPECT_EQ(memory, expected); });
 }
 
 TEST(atomics, exchanges_loads_and_stores) {

@@ -84,8 +84,9 @@ device::device(const platform& owner, cl_device_id id, bool allow_spirv) : platf
   if (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
     build_options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
 
-  // Oclgrind's optimizer makes intrinsics that its interpreter lacks.
-  if (name_of(id).starts_with("Oclgrind")) build_options_ += " -cl-opt-disable";
+  // Oclgrind's optimizer makes intrinsics that its interpreter lacks, and it tells atomic loads from races
+  // only if they write.
+  if (name_of(id).starts_with("Oclgrind")) build_options_ += " -cl-opt-disable -DFERRY_FINDS_RACES";
 
   // A simulator claims every type, and is treated as a GPU.
   const auto type = property<cl_device_type>(id, CL_DEVICE_TYPE);
@@ -143,7 +144,7 @@ void* device::allocate(std::size_t bytes) {
     if (means_exhaustion(status)) return nullptr;
     check("clEnqueueMigrateMemObjects", status);
   }
-  if ((allocated_ += bytes) <= description_.memory) return buffer.release();
+  if (allocated_.fetch_add(bytes) + bytes <= description_.memory) return buffer.release();
   allocated_ -= bytes;
   return nullptr;
 }

@@ -26,36 +26,56 @@ Value* compare_exchange(IRBuilderBase& build, Value* address, Value* expected, V
                                   0);
 }
 
-/// Atomically replaces the `type` at `address` by `update` of it, in a loop on the word that holds it.
-/// Returns the old value.
-Value* update_in_loop(IRBuilderBase& build, Value* address, Type* type, function_ref<Value*(Value*)> update) {
-  const unsigned bits = bits_of(type);
-  Type *field_type = build.getIntNTy(bits), *word = build.getIntNTy(std::max(bits, 32U));
-  Value* shift = ConstantInt::get(word, 0);
-  if (bits < 32) {
+/// A number in the word of 32 or 64 bits that holds it.
+class field {
+public:
+  field(IRBuilderBase& build, Value* address, Type* type)
+      : build_(build), address_(address), type_(type), integer_(build.getIntNTy(bits_of(type))),
+        word_(build.getIntNTy(std::max(bits_of(type), 32U))), shift_(ConstantInt::get(word_, 0)) {
+    if (integer_ == word_) return;
     Value* byte = build.CreateAnd(build.CreatePtrToInt(address, build.getInt64Ty()), 3);
-    address = build.CreatePtrAdd(address, build.CreateNeg(byte));
-    shift = build.CreateShl(build.CreateTrunc(byte, word), 3);
+    address_ = build.CreatePtrAdd(address, build.CreateNeg(byte));
+    shift_ = build.CreateShl(build.CreateTrunc(byte, word_), 3);
   }
-  BasicBlock* before = build.GetInsertBlock();
-  BasicBlock* loop = before->splitBasicBlock(build.GetInsertPoint());
-  BasicBlock* after = loop->splitBasicBlock(loop->begin());
-  loop->getTerminator()->eraseFromParent();
 
-  // A wrong first guess costs one round, and unlike a plain load it races with nothing.
-  build.SetInsertPoint(loop);
-  PHINode* expected = build.CreatePHI(word, 2);
-  Value* field = build.CreateTrunc(build.CreateLShr(expected, shift), field_type);
-  Value* old = build.CreateBitCast(field, type);
-  Value* change = build.CreateXor(field, build.CreateBitCast(update(old), field_type));
-  Value* desired = build.CreateXor(expected, build.CreateShl(build.CreateZExt(change, word), shift));
-  Value* seen = compare_exchange(build, address, expected, desired);
-  build.CreateCondBr(build.CreateICmpEQ(seen, expected), after, loop);
-  expected->addIncoming(ConstantInt::get(word, 0), before);
-  expected->addIncoming(seen, loop);
-  build.SetInsertPoint(after, after->begin());
-  return old;
-}
+  Value* load() { return build_.CreateBitCast(bits_in(load_word()), type_); }
+
+  /// Atomically replaces the number by `change` of it. Returns the old one.
+  Value* update(function_ref<Value*(Value*)> change) {
+    Value* guess = load_word();
+    BasicBlock* before = build_.GetInsertBlock();
+    BasicBlock* loop = before->splitBasicBlock(build_.GetInsertPoint());
+    BasicBlock* after = loop->splitBasicBlock(loop->begin());
+    loop->getTerminator()->eraseFromParent();
+
+    build_.SetInsertPoint(loop);
+    PHINode* expected = build_.CreatePHI(word_, 2);
+    Value* bits = bits_in(expected);
+    Value* old = build_.CreateBitCast(bits, type_);
+    Value* flipped = build_.CreateXor(bits, build_.CreateBitCast(change(old), integer_));
+    Value* desired = build_.CreateXor(expected, build_.CreateShl(build_.CreateZExt(flipped, word_), shift_));
+    Value* seen = compare_exchange(build_, address_, expected, desired);
+    build_.CreateCondBr(build_.CreateICmpEQ(seen, expected), after, loop);
+    expected->addIncoming(guess, before);
+    expected->addIncoming(seen, loop);
+    build_.SetInsertPoint(after, after->begin());
+    return old;
+  }
+
+private:
+  Value* load_word() {
+    LoadInst* word = build_.CreateAlignedLoad(word_, address_, Align(bits_of(word_) / 8));
+    word->setAtomic(relaxed);
+    return word;
+  }
+
+  Value* bits_in(Value* word) { return build_.CreateTrunc(build_.CreateLShr(word, shift_), integer_); }
+
+  IRBuilderBase& build_;
+  Value* address_;
+  Type *type_, *integer_, *word_;
+  Value* shift_;
+};
 
 Value* modify(IRBuilderBase& build, AtomicRMWInst::BinOp operation, Value* address, Value* operand) {
   using rmw = AtomicRMWInst;
@@ -64,8 +84,9 @@ Value* modify(IRBuilderBase& build, AtomicRMWInst::BinOp operation, Value* addre
   if (bits < 32 || !is_contained({rmw::Xchg, rmw::Add, rmw::Sub, rmw::And, rmw::Or, rmw::Xor, rmw::Min,
                                   rmw::Max, rmw::UMin, rmw::UMax},
                                  operation))
-    return update_in_loop(build, address, type,
-                          [&](Value* old) { return buildAtomicRMWValue(operation, build, old, operand); });
+    return field(build, address, type).update([&](Value* old) {
+      return buildAtomicRMWValue(operation, build, old, operand);
+    });
   Value* integer = build.CreateBitCast(operand, build.getIntNTy(bits));
   return build.CreateBitCast(build.CreateAtomicRMW(operation, address, integer, {}, relaxed), type);
 }
@@ -92,28 +113,21 @@ void expand(AtomicCmpXchgInst& exchange) {
   IRBuilder<> build(&exchange);
   Value* old = bits_of(expected->getType()) >= 32
                    ? compare_exchange(build, address, expected, desired)
-                   : update_in_loop(build, address, expected->getType(), [&](Value* now) {
+                   : field(build, address, expected->getType()).update([&](Value* now) {
                        return build.CreateSelect(build.CreateICmpEQ(now, expected), desired, now);
                      });
   Value* result = build.CreateInsertValue(PoisonValue::get(exchange.getType()), old, 0);
   replace_and_erase(exchange, build.CreateInsertValue(result, build.CreateICmpEQ(old, expected), 1));
 }
 
-/// OpenCL 1.2 has no atomic load. Polls are too frequent to be made writes, so a relaxed one is only
-/// volatile.
 void expand(LoadInst& load) {
-  const AtomicOrdering ordering = load.getOrdering();
-  load.setAtomic(AtomicOrdering::NotAtomic);
-  if (is_private(load.getPointerOperand())) return;
-  Type* integer = Type::getIntNTy(load.getContext(), bits_of(load.getType()));
-  if (!isStrongerThanMonotonic(ordering)) {
-    load.setVolatile(true);
+  if (is_private(load.getPointerOperand())) {
+    load.setAtomic(AtomicOrdering::NotAtomic);
     return;
   }
-  add_fences(load, ordering);
+  add_fences(load, load.getOrdering());
   IRBuilder<> build(&load);
-  Value* bits = modify(build, AtomicRMWInst::Add, load.getPointerOperand(), ConstantInt::get(integer, 0));
-  replace_and_erase(load, build.CreateBitCast(bits, load.getType()));
+  replace_and_erase(load, field(build, load.getPointerOperand(), load.getType()).load());
 }
 
 void expand(StoreInst& store) {

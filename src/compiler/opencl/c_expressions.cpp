@@ -78,6 +78,19 @@ constexpr const char* extended_atomic = R"({2} {0}(volatile {1} {2}* p, {2} x) {
 }
 )";
 
+/// OpenCL 1.2 has no atomic load, and a write would be slow where all threads poll. The back end defines the
+/// macro for a driver that looks for races. {0} is the name, {1} the space, {2} the type and {3} a prefix.
+constexpr const char* atomic_load = R"({2} {0}(volatile {1} {2}* p) {{
+#ifdef FERRY_FINDS_RACES
+  return {3}add(p, 0);
+#else
+  return *p;
+#endif
+}
+)";
+
+std::string atomic_prefix(const Type* type) { return type->isIntegerTy(64) ? "atom_" : "atomic_"; }
+
 } // namespace
 
 std::string c_type(const Type* type) {
@@ -184,16 +197,22 @@ std::string c_expressions::place(const Instruction& access) {
                  space_of(address->getType()), name, (*this)(address));
 }
 
+std::string c_expressions::atomic(const LoadInst& load) {
+  const std::string type = c_type(load.getType()), space = space_of(load.getPointerOperandType());
+  const std::string name = formatv("load_{0}_{1}", space, type);
+  definitions_[name] = formatv(atomic_load, name, space, type, atomic_prefix(load.getType()));
+  return formatv("{0}((volatile {1} {2}*){3})", name, space, type, (*this)(load.getPointerOperand()));
+}
+
 std::string c_expressions::atomic(const AtomicRMWInst& update) {
   using rmw = AtomicRMWInst;
   const rmw::BinOp kind = update.getOperation();
-  const bool is_long = update.getType()->isIntegerTy(64);
   const std::string type =
       kind == rmw::Min || kind == rmw::Max ? signed_type(update.getType()) : c_type(update.getType());
   const std::string space = space_of(update.getPointerOperand()->getType());
   const std::string operation = rmw::getOperationName(kind).ltrim('u').str();
-  std::string name = (is_long ? "atom_" : "atomic_") + operation;
-  if (is_long && !is_contained({rmw::Xchg, rmw::Add, rmw::Sub}, kind)) {
+  std::string name = atomic_prefix(update.getType()) + operation;
+  if (update.getType()->isIntegerTy(64) && !is_contained({rmw::Xchg, rmw::Add, rmw::Sub}, kind)) {
     name = formatv("{0}_{1}_{2}", operation, space, type);
     const std::string result = kind == rmw::And   ? "old & x"
                                : kind == rmw::Or  ? "old | x"
@@ -236,14 +255,15 @@ std::string c_expressions::compute(const Instruction& instruction) {
   case Instruction::Select: return formatv("{0} ? {1} : {2}", operand(0), operand(1), operand(2));
   case Instruction::GetElementPtr:
     return formatv("{0} + {1}", operand(0), as_signed(instruction.getOperand(1)));
-  case Instruction::Load: return place(instruction);
+  case Instruction::Load:
+    return instruction.isAtomic() ? atomic(cast<LoadInst>(instruction)) : place(instruction);
   case Instruction::Store: return formatv("{0} = {1}", place(instruction), operand(0));
   case Instruction::Call: return call(cast<CallInst>(instruction));
   case Instruction::Fence: return formatv("mem_fence({0})", all_memory);
   case Instruction::AtomicRMW: return atomic(cast<AtomicRMWInst>(instruction));
   case Instruction::AtomicCmpXchg: {
     const Type* type = result_type(instruction);
-    return formatv("{0}_cmpxchg((volatile {1} {2}*){3}, {4}, {5})", type->isIntegerTy(64) ? "atom" : "atomic",
+    return formatv("{0}cmpxchg((volatile {1} {2}*){3}, {4}, {5})", atomic_prefix(type),
                    space_of(instruction.getOperand(0)->getType()), c_type(type), operand(0), operand(1),
                    operand(2));
   }

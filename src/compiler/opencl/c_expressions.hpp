@@ -28,6 +28,7 @@ private:
   std::string comparison(const CmpInst& test);
   std::string conversion(const CastInst& cast);
   std::string place(const Instruction& access);
+  std::string atomic(const LoadInst& load);
   std::string atomic(const AtomicRMWInst& update);
   std::string call(const CallInst& call);
   std::string call(const builtin& function, const Instruction& instruction);

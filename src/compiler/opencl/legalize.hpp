@@ -6,7 +6,7 @@
 //   and no constant is an expression.
 // - `nsw` is left only where an overflow would be undefined behaviour, as it is in C.
 // - Addresses are a pointer and an i64 count of bytes. Variables are byte arrays of constant size.
-// - Atomics are relaxed, on i32 or i64, and among those that OpenCL 1.2 has. Only the old value of a
+// - Atomics are relaxed, on i32 or i64, and are loads or those that OpenCL 1.2 has. Only the old value of a
 // `cmpxchg`
 //   is used.
 // - Calls are of the module's functions, the primitives, and what has a `builtin_for`.

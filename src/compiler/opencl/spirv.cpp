@@ -137,8 +137,9 @@ private:
     const id address = typed_address(pointer, result_type(access)),
              relaxed = out_.number(memory_semantics::none);
     const bool is_shared = pointer->getType()->getPointerAddressSpace() == shared_space;
-    const id among = out_.number(is_shared ? scope::workgroup : scope::device),
-             operand = id_of(access.getOperand(1));
+    const id among = out_.number(is_shared ? scope::workgroup : scope::device);
+    if (isa<LoadInst>(access)) return give(access, op::atomic_load, {address, among, relaxed});
+    const id operand = id_of(access.getOperand(1));
     if (const auto* update = dyn_cast<AtomicRMWInst>(&access))
       give(access, operation_for(update->getOperation()), {address, among, relaxed, operand});
     else
@@ -210,7 +211,8 @@ private:
     switch (instruction.getOpcode()) {
     case Instruction::Alloca: return;
     case Instruction::Load:
-    case Instruction::Store: return write_access(instruction);
+    case Instruction::Store:
+      return instruction.isAtomic() ? write_atomic(instruction) : write_access(instruction);
     case Instruction::AtomicRMW:
     case Instruction::AtomicCmpXchg: return write_atomic(instruction);
     case Instruction::Fence:

@@ -41,9 +41,9 @@ enum class op : word {
   f_unord_greater_than = 187, f_ord_less_than_equal = 188, f_unord_less_than_equal = 189,
   f_ord_greater_than_equal = 190, f_unord_greater_than_equal = 191,
 
-  control_barrier = 224, memory_barrier = 225, atomic_exchange = 229, atomic_compare_exchange = 230,
-  atomic_i_add = 234, atomic_i_sub = 235, atomic_s_min = 236, atomic_u_min = 237, atomic_s_max = 238,
-  atomic_u_max = 239, atomic_and = 240, atomic_or = 241, atomic_xor = 242,
+  control_barrier = 224, memory_barrier = 225, atomic_load = 227, atomic_exchange = 229,
+  atomic_compare_exchange = 230, atomic_i_add = 234, atomic_i_sub = 235, atomic_s_min = 236, atomic_u_min = 237,
+  atomic_s_max = 238, atomic_u_max = 239, atomic_and = 240, atomic_or = 241, atomic_xor = 242,
 };
 
 namespace addressing_model { inline constexpr word physical64 = 2; }
