@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS ferry ferry_runtime ferry_plugin ferry_compiler EXPORT Ferry LIBRARY DESTINATION lib)
-install(TARGETS ferry++)
+install(TARGETS ferry++ ferry_tool)
 install(DIRECTORY include/ DESTINATION include)
 install(EXPORT Ferry NAMESPACE Ferry:: FILE FerryConfig.cmake DESTINATION lib/cmake/Ferry)
 

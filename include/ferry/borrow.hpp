@@ -14,8 +14,9 @@ array<T, sizeof...(Sizes)> borrow(T* elements, Sizes... sizes) {
                                        extents);
 }
 
-/// An array over memory of `owner`, whose work on it must have ended. The last handle leaves the values
-/// there. For a `cl_mem` or a `void*`, name the elements' type: `adopt<float>(device, buffer, n)`.
+/// An array over memory of `owner`. On CUDA and HIP it first waits for the device; on OpenCL, finish your own
+/// queues. The last handle leaves the values there. For a `cl_mem` or a `void*`, name the elements' type:
+/// `adopt<float>(device, buffer, n)`.
 template <class T = void, class Pointee, detail::integer... Sizes>
 auto adopt(device owner, Pointee* elements, Sizes... sizes) {
   using element = std::conditional_t<std::is_void_v<T>, Pointee, T>;

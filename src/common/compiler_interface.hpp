@@ -14,6 +14,7 @@
 namespace ferry::detail {
 
 enum class instruction_set { native, avx512, avx2, sse, neon };
+inline constexpr std::string_view instruction_set_names[] = {"native", "avx512", "avx2", "sse", "neon"};
 
 /// What is known of a launch before looking at its captures. Each combination is a variant of its own.
 struct launch_facts {
@@ -43,11 +44,15 @@ struct exported_function {
   std::uint64_t index = 0;
 };
 
+inline constexpr index_t sample_size = 1024;
+
 struct compile_request {
   const stage* code = nullptr;
+  /// Null for code that no launch will run. Then each integer is taken to be `sample_size`, nothing to
+  /// overlap, and no host symbol is read.
   const void* closure = nullptr;
   std::array<index_t, 3> extents{1, 1, 1}; ///< z, y, x
-  launch_facts facts;
+  launch_facts facts{};
   std::size_t result_size = 0; ///< of each item's value, if the stage gives one
   std::size_t result_alignment = 1;
   index_t result_bytes = 0; ///< of the array that receives the values; 0 for a reduction's scratch space
@@ -55,6 +60,7 @@ struct compile_request {
   bool fix_short_rows = false; ///< compile in the length of arrays' short rows
   bool rival = false;          ///< make the scalar code that a `doubtful` variant is timed against
   instruction_set target = instruction_set::native;
+  std::string processor{};       ///< if not empty, a name of `target`'s or one of LLVM's, which replaces it
   const gpu_spec* gpu = nullptr; ///< null for the CPU
   bool simd = true;
   bool optimize = true;

@@ -3,6 +3,9 @@
 
 namespace ferry::embedded_ir {
 
+/// Sections of a linked file, for tools: each `listed_kernel`, and a pointer to each `embedded_exports`.
+inline constexpr const char *kernels_section = "ferry_kernels", *exports_section = "ferry_exports";
+
 /// The entry function of a stage's module.
 inline constexpr const char* stage_function = "ferry.stage";
 

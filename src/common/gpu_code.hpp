@@ -101,17 +101,27 @@ struct joint_closure {
   const void *map, *combine;
 };
 
-/// The captures of a `joint_closure`.
-inline std::vector<capture> joint_captures(const stage& map, const stage& combine) {
-  std::vector<capture> all{{"", capture_kind::closure, 0, 0, sizeof(joint_closure), 1, 1}};
-  for (const stage* part : {&map, &combine}) {
-    const auto first = static_cast<std::uint32_t>(all.size());
-    all.insert(all.end(), part->captures, part->captures + part->capture_count);
-    all[first].kind = capture_kind::reference;
-    all[first].offset = part == &map ? offsetof(joint_closure, map) : offsetof(joint_closure, combine);
-    for (std::size_t k = first + 1; k < all.size(); ++k) all[k].parent += first;
+/// The stage that takes a `joint_closure`: the map's code, with the captures of both.
+class joint_stage {
+public:
+  joint_stage(const stage& map, const stage& combine)
+      : code{map.module, map.hash, map.name, nullptr, 0, nullptr} {
+    for (const stage* part : {&map, &combine}) {
+      const auto first = static_cast<std::uint32_t>(all_.size());
+      all_.insert(all_.end(), part->captures, part->captures + part->capture_count);
+      all_[first].kind = capture_kind::reference;
+      all_[first].offset = part == &map ? offsetof(joint_closure, map) : offsetof(joint_closure, combine);
+      for (std::size_t k = first + 1; k < all_.size(); ++k) all_[k].parent += first;
+    }
+    code.captures = all_.data();
+    code.capture_count = all_.size();
   }
-  return all;
-}
+  joint_stage(const joint_stage&) = delete;
+
+  stage code;
+
+private:
+  std::vector<capture> all_{{"", capture_kind::closure, 0, 0, sizeof(joint_closure), 1, 1}};
+};
 
 } // namespace ferry::detail

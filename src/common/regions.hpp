@@ -3,6 +3,7 @@
 
 #include <ferry/detail/stage.hpp>
 
+#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -34,11 +35,17 @@ T read_as(const std::byte* address) {
   return value;
 }
 
+inline bool holds_one_object(const capture& held) {
+  return held.kind == capture_kind::closure || held.kind == capture_kind::reference ||
+         held.kind == capture_kind::global;
+}
+
 /// The memory that capture `index` refers to.
 inline region region_of(const capture* captures, std::uint32_t index, const void* closure) {
   const capture& held = captures[index];
   const auto unit = static_cast<index_t>(held.size);
   if (index == 0) return {static_cast<const std::byte*>(closure), unit, unit};
+  if (held.kind == capture_kind::global) return {std::bit_cast<const std::byte*>(held.offset), unit, unit};
 
   const std::byte* parent = held.parent == 0 ? static_cast<const std::byte*>(closure)
                                              : region_of(captures, held.parent, closure).begin;

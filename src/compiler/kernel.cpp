@@ -7,7 +7,8 @@
 namespace ferry::compiler {
 
 kernel::kernel(const compile_request& asked, compile_result& answer)
-    : request(asked), result(answer), target(asked.target), passes(*target.machine, asked.keep_ir) {
+    : request(asked), result(answer), target(asked.target, asked.processor),
+      passes(*target.machine, asked.keep_ir) {
   context.setDiscardValueNames(!asked.keep_ir);
   // Without a handler, an error would end the process.
   context.setDiagnosticHandlerCallBack(
@@ -21,6 +22,12 @@ kernel::kernel(const compile_request& asked, compile_result& answer)
 
 void kernel::throw_if_diagnosed() const {
   if (!diagnosed_.empty()) throw internal_error(diagnosed_);
+}
+
+detail::region kernel::region_of(std::uint32_t capture) const {
+  if (request.closure) return detail::region_of(request.code->captures, capture, request.closure);
+  return {std::bit_cast<const std::byte*>(std::uint64_t(capture + 1) << 32), detail::sample_size,
+          detail::sample_size};
 }
 
 std::string kernel::where(const Instruction& instruction) const {

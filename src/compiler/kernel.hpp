@@ -74,6 +74,9 @@ struct kernel {
 
   bool has_fma() const { return request.gpu ? request.gpu->has_fma : target.has_fma; }
 
+  /// A capture's memory at the launch that asked for this variant.
+  detail::region region_of(std::uint32_t capture) const;
+
   /// "file:line" of the user's code that an instruction came from.
   std::string where(const Instruction& instruction) const;
 

@@ -11,6 +11,9 @@ inline constexpr const char* stage_annotation = "ferry.stage";
 /// NAME".
 inline constexpr const char* captures_annotation = "ferry.captures ";
 
+/// Followed by such lines for the global whose address is the annotation's argument.
+inline constexpr const char* global_annotation = "ferry.global ";
+
 /// Followed by the value of `embedded_ir::container_attribute`.
 inline constexpr const char* container_annotation = "ferry.container ";
 

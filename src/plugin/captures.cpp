@@ -41,10 +41,14 @@ public:
 
   void add_object(capture_kind kind, QualType type, const place& at) {
     const std::uint64_t size = size_of(ast_, type);
-    if (size == 0 || at.depth > max_reference_depth) return;
+    // A global's references are not followed: it may not be initialized yet.
+    if (size == 0 || at.depth > max_reference_depth || in_global_) return;
+    in_global_ = kind == capture_kind::global;
     const unsigned index = add(kind, at, size, 1, is_lambda(type));
     visit(type, {at.name == "this" ? "" : at.name, index, 0, at.depth + 1});
   }
+
+  unsigned count() const { return count_; }
 
 private:
   unsigned add(capture_kind kind, const place& at, std::uint64_t size, std::uint64_t count,
@@ -57,7 +61,7 @@ private:
 
   void visit(QualType type, const place& at) {
     if (count_ >= max_captures) return;
-    if (type->isFunctionPointerType() || type->isFunctionReferenceType())
+    if (!in_global_ && (type->isFunctionPointerType() || type->isFunctionReferenceType()))
       add(capture_kind::function, at, sizeof(void*), 1);
     else if (type->isReferenceType())
       add_object(capture_kind::reference, type->getPointeeType(), at);
@@ -112,6 +116,7 @@ private:
   const ASTContext& ast_;
   llvm::raw_ostream& out_;
   unsigned count_ = 0;
+  bool in_global_ = false;
 };
 
 } // namespace
@@ -128,6 +133,14 @@ std::string describe_captures(const ASTContext& ast, QualType closure) {
     out << closure.getUnqualifiedType().getAsString(ast.getPrintingPolicy());
   capture_lister(ast, out).add_object(capture_kind::closure, closure, {});
   return text;
+}
+
+std::string describe_global(const VarDecl& variable) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  capture_lister lister(variable.getASTContext(), out);
+  lister.add_object(capture_kind::global, variable.getType(), {variable.getNameAsString()});
+  return lister.count() > 1 ? text : "";
 }
 
 } // namespace ferry::plugin

@@ -4,6 +4,7 @@
 #include "plugin/annotations.hpp"
 #include "plugin/extract.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -19,6 +20,7 @@ namespace {
 using namespace llvm;
 
 constexpr const char* stage_marker = "ferry_stage_needs_the_clang_plugin";
+constexpr const char* list_marker = "ferry_list_kernel";
 constexpr const char* done_marker = "ferry.embedded";
 constexpr int registration_priority = 101; // before the user's static constructors, which may launch
 
@@ -47,6 +49,7 @@ public:
     const std::vector<std::pair<Function*, GlobalVariable*>> stages = replace_stage_markers();
     for (const auto& [function, descriptor] : stages) describe_stage(*function, *descriptor);
     embed_exports();
+    if (!listed_.empty()) appendToUsed(module_, listed_);
     remove_unwind_points();
     for (const auto& [function, descriptor] : stages) {
       function->removeDeadConstantUsers();
@@ -68,6 +71,8 @@ private:
         others.push_back(fields);
       else if (text.consume_front(captures_annotation))
         captures_[function] = text;
+      else if (text.consume_front(global_annotation))
+        globals_[cast<GlobalVariable>(fields->getOperand(4))->getInitializer()->getOperand(0)] = text;
       else if (text.consume_front(container_annotation))
         function->addFnAttr(embedded_ir::container_attribute, text);
     }
@@ -98,7 +103,23 @@ private:
       call->replaceAllUsesWith(descriptor);
       call->eraseFromParent();
     }
+    if (Function* list = module_.getFunction(list_marker))
+      for (User* user : make_early_inc_range(list->users())) {
+        auto* call = cast<CallInst>(user);
+        SmallVector<Constant*> fields;
+        for (Value* argument : call->args())
+          fields.push_back(isa<Function>(argument) ? stages.lookup(cast<Function>(argument))
+                                                   : cast<Constant>(argument));
+        add_to_section(embedded_ir::kernels_section, ConstantStruct::getAnon(fields));
+        call->eraseFromParent();
+      }
     return stages.takeVector();
+  }
+
+  void add_to_section(StringRef name, Constant* value) {
+    GlobalVariable* entry = global(value, false);
+    entry->setSection(name);
+    listed_.push_back(entry);
   }
 
   GlobalVariable* global(Constant* value, bool constant = true) {
@@ -122,13 +143,21 @@ private:
                                     table(code.symbols), build_.getInt64(code.symbols.size())});
   }
 
-  Constant* describe_capture(StringRef line) {
-    SmallVector<StringRef, 7> words;
-    line.split(words, ' ', 6);
-    SmallVector<Constant*, 7> fields{text(words.pop_back_val())};
-    for (const auto [position, word] : enumerate(words))
-      fields.push_back(ConstantInt::get(position < 2 ? build_.getInt32Ty() : build_.getInt64Ty(), word, 10));
-    return ConstantStruct::getAnon(fields);
+  /// Adds the captures that `lines` list. The first is the closure, or the global at `address`.
+  void describe_captures(StringRef lines, SmallVectorImpl<Constant*>& captures, Constant* address = nullptr) {
+    const std::size_t first = captures.size();
+    for (const StringRef line : drop_begin(split(lines, '\n'))) {
+      SmallVector<StringRef, 7> words;
+      line.split(words, ' ', 6);
+      SmallVector<Constant*, 7> fields{text(words.pop_back_val())};
+      for (const auto [position, word] : enumerate(words))
+        fields.push_back(
+            ConstantInt::get(position < 2 ? build_.getInt32Ty() : build_.getInt64Ty(), word, 10));
+      Constant *&parent = fields[2], *&offset = fields[3];
+      parent = ConstantExpr::getAdd(parent, build_.getInt32(first));
+      if (address && captures.size() == first) offset = ConstantExpr::getPtrToInt(address, offset->getType());
+      captures.push_back(ConstantStruct::getAnon(fields));
+    }
   }
 
   static StringRef features_of(const Function& function) {
@@ -138,14 +167,17 @@ private:
   void describe_stage(Function& function, GlobalVariable& descriptor) {
     const extracted code =
         extract(module_, {{&function, embedded_ir::stage_function}}, features_of(function));
-    const StringRef description = captures_[&function];
-    SmallVector<StringRef> lines;
-    description.split(lines, '\n');
+    std::string description = captures_[&function].str();
     SmallVector<Constant*> captures;
-    for (const StringRef line : drop_begin(lines)) captures.push_back(describe_capture(line));
+    describe_captures(description, captures);
+    for (Constant* symbol : code.symbols) {
+      if (cast<GlobalValue>(symbol)->hasExternalWeakLinkage()) continue;
+      description += globals_.lookup(symbol);
+      describe_captures(globals_.lookup(symbol), captures, symbol);
+    }
     descriptor.replaceInitializer(ConstantStruct::getAnon(
-        {describe_module(code), build_.getInt64(xxh3_64bits(code.bitcode + description.str())),
-         text(lines[0]), table(captures), build_.getInt64(captures.size()),
+        {describe_module(code), build_.getInt64(xxh3_64bits(code.bitcode + description)),
+         text(StringRef(description).split('\n').first), table(captures), build_.getInt64(captures.size()),
          ConstantPointerNull::get(build_.getPtrTy())}));
   }
 
@@ -202,6 +234,7 @@ private:
               : GlobalAlias::create(GlobalValue::PrivateLinkage, "ferry.own", entry.function));
     Constant* exports = global(ConstantStruct::getAnon(
         {describe_module(code), table(addresses), build_.getInt64(addresses.size())}));
+    add_to_section(embedded_ir::exports_section, exports);
     appendToGlobalCtors(module_, caller_of("ferry_register_exports", exports), registration_priority);
     appendToGlobalDtors(module_, caller_of("ferry_unregister_exports", exports), registration_priority);
   }
@@ -218,7 +251,9 @@ private:
   Module& module_;
   IRBuilder<> build_;
   DenseMap<Function*, StringRef> captures_;
+  DenseMap<const Value*, StringRef> globals_;
   SetVector<Function*> launchers_;
+  SmallVector<GlobalValue*> listed_;
 };
 
 struct embed_pass : PassInfoMixin<embed_pass> {

@@ -3,6 +3,7 @@
 #include "plugin/annotations.hpp"
 #include "plugin/captures.hpp"
 #include "plugin/containers.hpp"
+#include "plugin/globals.hpp"
 #include "plugin/loops.hpp"
 
 #include <clang/AST/ASTConsumer.h>
@@ -40,6 +41,7 @@ class annotator : public ASTConsumer {
 public:
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl* declaration : group) {
+      annotate_globals(*declaration);
       loops_.mark(*declaration);
       auto* function = dyn_cast<FunctionDecl>(declaration);
       if (!function || function->isDependentContext() || function->isInvalidDecl()) continue;

@@ -17,7 +17,7 @@ std::string name_of(const void* data, bool elements, const std::string& otherwis
   std::string found;
   for (std::uint32_t k = 1; k < code.capture_count; ++k) {
     const capture& held = code.captures[k];
-    if (!*held.name || (held.kind == capture_kind::reference) == elements ||
+    if (!*held.name || holds_one_object(held) == elements ||
         region_of(code.captures, k, item->stage.closure).begin != data)
       continue;
     // A slice may start where its array does.

@@ -6,12 +6,11 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
-#include <initializer_list>
 
 namespace ferry::detail {
 namespace {
 
-using word_list = std::initializer_list<std::string_view>;
+using word_list = const std::vector<std::string_view>&;
 
 constexpr int max_threads = 4096;
 
@@ -26,7 +25,7 @@ std::string variable(const char* name) {
 }
 
 unsigned position_of(const char* name, std::string_view word, word_list words) {
-  const auto* found = std::find(words.begin(), words.end(), word);
+  const auto found = std::find(words.begin(), words.end(), word);
   if (found != words.end()) return static_cast<unsigned>(found - words.begin());
   std::string good;
   for (const std::string_view choice : words) (good += good.empty() ? "one of: " : ", ") += choice;
@@ -64,7 +63,8 @@ settings read_settings() {
   settings found;
   found.device = variable("FERRY_DEVICE");
   found.threads = thread_count();
-  found.cpu = instruction_set(one_of("FERRY_CPU", {"native", "avx512", "avx2", "sse", "neon"}));
+  found.cpu = instruction_set(
+      one_of("FERRY_CPU", {std::begin(instruction_set_names), std::end(instruction_set_names)}));
   found.strict = strictness(one_of("FERRY_STRICT", {"0", "1", "all"}));
   found.embed_ir = one_of("FERRY_EMBED_IR", {"0", "1"}) != 0;
   found.logged = set_of("FERRY_LOG", {"devices", "launches", "copies", "compile", "exits", "ir"});

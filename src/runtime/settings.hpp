@@ -29,7 +29,7 @@ struct settings {
 const settings& current_settings();
 
 /// Without surrounding white space, in lower case.
-std::string normalized(std::string_view text);
+FERRY_API std::string normalized(std::string_view text);
 
 /// Writes one line to stderr.
 void log_line(const std::string& text);

@@ -188,7 +188,11 @@ allocation adopt(device owner, void* buffer, const index_t* extents, int rank, s
   const bool opaque = owner.kind() == device_kind::opencl;
   const std::size_t lead = opaque ? 0 : reinterpret_cast<std::uintptr_t>(buffer) % gpu_alignment;
   if (lead % alignment != 0) throw usage_error("adopt: the pointer is not aligned for its type");
-  context->driver.check_foreign(buffer, bytes);
+  try {
+    context->driver.check_foreign(buffer, bytes);
+  } catch (const usage_error& problem) {
+    throw usage_error(std::string("adopt: ") + problem.what());
+  }
   // The host's side gives the array its addresses, and takes no memory until it is used.
   const memory_block block = allocate_memory(bytes + lead, alignment, false);
   if (!block.data)

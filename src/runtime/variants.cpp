@@ -67,12 +67,8 @@ variant& make_variant(backend& device, const kernel& work, compile_request reque
   const device_info& info = device.info();
   auto fresh =
       std::make_unique<variant>(&device, request.facts, info.cache_bytes, request.code->name, request.code);
-  if (info.gpu && request.facts.combine) {
-    fresh->joint_captures = joint_captures(*request.code, *request.facts.combine);
-    fresh->joint = {request.code->module,         request.code->hash,           request.code->name,
-                    fresh->joint_captures.data(), fresh->joint_captures.size(), nullptr};
-    fresh->code = request.code = &fresh->joint;
-  }
+  if (info.gpu && request.facts.combine)
+    fresh->code = request.code = &fresh->joint.emplace(*request.code, *request.facts.combine).code;
   request.result_size = work.result_size;
   request.result_alignment = work.result_alignment;
   fresh->compiled = compile(request, info);

@@ -3,6 +3,7 @@
 #include "runtime/backend.hpp"
 
 #include <atomic>
+#include <optional>
 
 namespace ferry::detail {
 
@@ -15,9 +16,7 @@ struct variant {
   std::string name;
   const stage* code;
 
-  /// What `code` is for a reduction on a GPU.
-  stage joint{};
-  std::vector<capture> joint_captures{};
+  std::optional<joint_stage> joint{}; ///< has `code`, for a reduction on a GPU
 
   compile_result compiled{};
   std::unique_ptr<program> loaded{};

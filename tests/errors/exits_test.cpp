@@ -12,9 +12,13 @@ using namespace support;
 
 namespace {
 
+class exits : public testing::Test {
+  void SetUp() override { has_exits_on_gpus(); }
+};
+
 constexpr index_t tenths = items / 10 + 1; ///< how many indices are multiples of 10
 
-TEST(exits, only_the_items_that_reach_one_are_resumed) {
+TEST_F(exits, only_the_items_that_reach_one_are_resumed) {
   const auto in = noise<int>(1, items);
   for (const index_t limit : {index_t(0), index_t(1), index_t(33), items})
     EXPECT_EQ(check_values(ferry::shape(items),
@@ -22,7 +26,7 @@ TEST(exits, only_the_items_that_reach_one_are_resumed) {
               limit);
 }
 
-TEST(exits, each_side_effect_happens_once) {
+TEST_F(exits, each_side_effect_happens_once) {
   const index_t resumed =
       check_writes(ferry::shape(items), ferry::array<int, 2>(items, 3), [](const auto& out) {
         return [=](index_t i) {
@@ -34,7 +38,7 @@ TEST(exits, each_side_effect_happens_once) {
   EXPECT_EQ(resumed, tenths);
 }
 
-TEST(exits, live_values_of_every_kind) {
+TEST_F(exits, live_values_of_every_kind) {
   const auto in = noise<float>(1, items);
   const double uniform = in[3];
   const index_t resumed = check_values(ferry::shape(items), [=](index_t i) {
@@ -49,7 +53,7 @@ TEST(exits, live_values_of_every_kind) {
   EXPECT_EQ(resumed, tenths);
 }
 
-TEST(exits, private_arrays_and_pointers_into_them) {
+TEST_F(exits, private_arrays_and_pointers_into_them) {
   const index_t resumed = check_values(ferry::shape(items), [](index_t i) {
     alignas(128) int table[37];
     for (int k = 0; k < 37; ++k) table[k] = int(hash(i + k) % 100);
@@ -63,7 +67,7 @@ TEST(exits, private_arrays_and_pointers_into_them) {
   EXPECT_EQ(resumed, tenths);
 }
 
-TEST(exits, a_private_object_that_points_into_itself) {
+TEST_F(exits, a_private_object_that_points_into_itself) {
   check_result([](index_t i) {
     struct {
       int values[4];
@@ -76,7 +80,7 @@ TEST(exits, a_private_object_that_points_into_itself) {
   });
 }
 
-TEST(exits, several_in_nested_divergent_loops) {
+TEST_F(exits, several_in_nested_divergent_loops) {
   const index_t resumed = check_writes(ferry::shape(items), noise<int>(1, items), [](const auto& out) {
     return [=](index_t i) {
       unsigned total = 0;
@@ -94,7 +98,7 @@ TEST(exits, several_in_nested_divergent_loops) {
   EXPECT_LT(resumed, items / 2);
 }
 
-TEST(exits, in_planes_and_boxes) {
+TEST_F(exits, in_planes_and_boxes) {
   EXPECT_EQ(check_values(ferry::shape(19, 70),
                          [](index_t y, index_t x) { return x == 3 * y ? library_call(y * 100 + x) : -x; }),
             19);
@@ -104,14 +108,14 @@ TEST(exits, in_planes_and_boxes) {
             27);
 }
 
-TEST(exits, every_item) {
+TEST_F(exits, every_item) {
   check_result([](index_t i) { return library_call(i) + 1; });
   const bool always = library_call(1);
   EXPECT_EQ(check_values(ferry::shape(100003), [=](index_t i) { return always ? library_call(i) : 0; }),
             100003);
 }
 
-TEST(exits, in_the_values_and_in_the_operation_of_a_reduction) {
+TEST_F(exits, in_the_values_and_in_the_operation_of_a_reduction) {
   const counts counted;
   EXPECT_EQ(ferry::sum(items, [](index_t i) { return i % 10 == 0 ? library_call(i) : i; }),
             items * (items - 1) / 2);
@@ -122,7 +126,7 @@ TEST(exits, in_the_values_and_in_the_operation_of_a_reduction) {
   counted.expect_vectorized();
 }
 
-TEST(exits, allocation_strings_and_variadic_calls) {
+TEST_F(exits, allocation_strings_and_variadic_calls) {
   check_result([](index_t i) {
     if (i % 4) return i;
     std::map<std::string, index_t> lengths;
@@ -133,7 +137,7 @@ TEST(exits, allocation_strings_and_variadic_calls) {
   });
 }
 
-TEST(exits, errno_belongs_to_the_item) {
+TEST_F(exits, errno_belongs_to_the_item) {
   check_result([](index_t i) {
     errno = 0;
     const long value = std::strtol(i % 3 ? "12" : "99999999999999999999999", nullptr, 10);
@@ -141,7 +145,7 @@ TEST(exits, errno_belongs_to_the_item) {
   });
 }
 
-TEST(exits, a_throw_caught_in_the_kernel) {
+TEST_F(exits, a_throw_caught_in_the_kernel) {
   const index_t resumed = check_values(ferry::shape(items), [](index_t i) {
     index_t stage = 1;
     try {
@@ -163,7 +167,7 @@ TEST(exits, a_throw_caught_in_the_kernel) {
   EXPECT_EQ(resumed, tenths);
 }
 
-TEST(exits, a_bounds_error_caught_in_the_kernel) {
+TEST_F(exits, a_bounds_error_caught_in_the_kernel) {
   const auto in = noise<int>(1, 1000);
   const index_t resumed = check_values(ferry::shape(items), [=](index_t i) {
     int total = 0;
@@ -182,7 +186,7 @@ struct counts_its_end {
   ~counts_its_end() { ++ends; }
 };
 
-TEST(exits, destructors_run_once) {
+TEST_F(exits, destructors_run_once) {
   check_writes(ferry::shape(items), ferry::array<int, 2>(items, 2), [](const auto& out) {
     return [=](index_t i) {
       const counts_its_end outer{out(i, 0)};
@@ -197,7 +201,7 @@ TEST(exits, destructors_run_once) {
   });
 }
 
-TEST(exits, a_handle_that_is_live_across_one_is_released_once) {
+TEST_F(exits, a_handle_that_is_live_across_one_is_released_once) {
   const ferry::array<int> in(1 << 24); // large enough to go back to the system if it is freed early
   in.slice(0, items).fill(3);
   const index_t resumed = check_values(ferry::shape(items), [=](index_t i) {

@@ -88,7 +88,8 @@ public:
     outer[rank - 1] += 2 * margin;
     origin[rank - 1] = margin;
     const ferry::array<T, rank> whole(outer);
-    watch({name, layout, whole.write().data(), whole.size()});
+    watch({name, layout, guards_.emplace_back(whole.template reinterpret<char>().write()).data(),
+           whole.size()});
     return whole.section(origin, extents);
   }
 
@@ -141,6 +142,7 @@ private:
   u64 seed_;
   i64 item_ = 0;
   std::vector<memory> watched_;
+  std::vector<ferry::host_guard<char>> guards_; ///< keep that memory current
 };
 
 struct test_case {

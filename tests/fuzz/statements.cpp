@@ -200,8 +200,10 @@ node generator::try_block() {
   node attempt = block(roll_.below(3));
   const int at = roll_.below(attempt.children.size() + 1);
   attempt.children.insert(attempt.children.begin() + at, as(role::statement, failure(rare_condition())));
-  if (roll_.percent(30)) return {"try $0 catch (...) $1", {attempt, block(1)}};
-  return {"try $0 catch (const ferry::bounds_error&) $1 catch (const thrown& caught) { $2 ^= caught.value; }",
+  // The opaque call tells the harness that an item has gone on after an exit.
+  if (roll_.percent(30)) return {"try $0 catch (...) { fuzz_opaque(1); $1 }", {attempt, block(1)}};
+  return {"try $0 catch (const ferry::bounds_error&) { fuzz_opaque(2); $1 } "
+          "catch (const thrown& caught) { fuzz_opaque(3); $2 ^= caught.value; }",
           {attempt, block(1), integer_variable().name}};
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <set>
 #include <sstream>
 
 namespace fuzz {
@@ -151,10 +152,16 @@ void trial::compare(int rank, action on_host, action in_ferry) {
   for (std::size_t k = 0; k < watched_.size(); ++k)
     before[k].copy(static_cast<char*>(watched_[k].data), before[k].size());
 
+  const u64 fallbacks = ferry::stats().host_fallbacks;
   if (const std::string failure = failure_of(in_ferry); failure != expected_failure)
     throw mismatch{"exception",
                    "the launch threw '" + failure + "', and the host loop '" + expected_failure + "'"};
   compare_memory(before, expected, expected_failure.empty());
+  // A kernel that has moved stays on the CPU for its next few launches.
+  static std::set<decltype(action::call)> have_exited;
+  if (expected_checksum != 0) have_exited.insert(in_ferry.call);
+  if (ferry::stats().host_fallbacks != fallbacks && !have_exited.contains(in_ferry.call))
+    throw mismatch{"fallback", "the launch moved to the CPU, though no item made an opaque call"};
   if (expected_failure.empty() && call_checksum != expected_checksum)
     throw mismatch{"calls", "an opaque call was lost, repeated or given another value"};
 }

@@ -1,6 +1,7 @@
 find_program(FERRY_SPIRV_VAL spirv-val)
 find_file(FERRY_OCLGRIND_DRIVER liboclgrind-rt-icd.so PATH_SUFFIXES lib lib/oclgrind)
-set(FERRY_SPIRV_VENDORS "" CACHE PATH "An OCL_ICD_VENDORS folder whose driver takes SPIR-V, such as PoCL 7's")
+find_path(FERRY_SPIRV_VENDORS pocl.icd PATHS "${PROJECT_BINARY_DIR}/pocl/etc/OpenCL/vendors" NO_DEFAULT_PATH
+          DOC "An OCL_ICD_VENDORS folder whose driver takes SPIR-V, such as PoCL 7's")
 
 add_library(opencl_test_support STATIC EXCLUDE_FROM_ALL back_end.cpp)
 target_include_directories(opencl_test_support PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")

@@ -58,7 +58,7 @@ attributes #0 = { "ferry-group-size"=")" +
 std::string emit(const std::string& text, const gpu_spec& spec, unsigned group_size) {
   const std::unique_ptr<llvm::Module> module = parse(text, group_size);
   ferry::compiler::optimizer passes(machine(), true);
-  return spec.format == gpu_format::spirv ? ferry::compiler::emit_spirv(*module, passes, machine(), spec)
+  return spec.format == gpu_format::spirv ? ferry::compiler::emit_spirv(*module, passes, spec)
                                           : ferry::compiler::emit_opencl_c(*module, passes, spec);
 }
 

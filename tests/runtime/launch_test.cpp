@@ -1,6 +1,7 @@
 // Shapes, options, devices and statistics.
 #include "support/oracle.hpp"
 
+#include <algorithm>
 #include <span>
 #include <thread>
 
@@ -110,7 +111,7 @@ TEST(devices, the_cpu_is_described_and_usable) {
   EXPECT_FALSE(cpu.name().empty());
   EXPECT_GT(cpu.memory(), 1U << 20);
   EXPECT_GE(cpu.compute_units(), 1);
-  EXPECT_EQ(ferry::devices().back(), cpu);
+  EXPECT_EQ(std::ranges::count(ferry::devices(), cpu), 1);
   EXPECT_EQ(ferry::find_device(" CPU:0"), cpu);
   ferry::set_default_device(cpu);
   EXPECT_EQ(ferry::default_device(), cpu);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace support {
 
@@ -9,5 +10,7 @@ std::int64_t library_call(std::int64_t value);
 
 /// The same, through memory: adds `step` to `*value`.
 void library_add(int* value, int step);
+
+extern std::vector<int> library_table;
 
 } // namespace support

@@ -99,11 +99,29 @@ template <class F>
 using held = std::conditional_t<std::is_function_v<std::remove_reference_t<F>>, std::decay_t<F>,
                                 std::remove_reference_t<F>&>;
 
-template <int Rank, class T, class F>
+template <auto Map, int Rank, class T, class Op>
+void list_kernel() {
+#ifdef FERRY_PLUGIN
+  using function = void (*)();
+  if constexpr (std::is_void_v<T>)
+    ferry_list_kernel(reinterpret_cast<function>(Map), nullptr, Rank, 0, 1, 0);
+  else if constexpr (std::is_void_v<Op>)
+    ferry_list_kernel(reinterpret_cast<function>(Map), nullptr, Rank, sizeof(T), alignof(T), 0);
+  else
+    ferry_list_kernel(reinterpret_cast<function>(Map), reinterpret_cast<function>(&combine_stage<T, Op>),
+                      Rank, sizeof(T), alignof(T), std::is_empty_v<Op>);
+#endif
+}
+
+/// `Op` is the operation of a reduction, which the caller binds.
+template <int Rank, class T, class Op = void, class F>
 kernel map_kernel(const char* operation, const shape<Rank>& extents, F& f) {
   static_assert(Rank <= 3, "a launch has 1 to 3 dimensions");
   kernel work{operation, Rank, extents.extents, {}};
-  if constexpr (takes_indices<Rank, F>()) work.map = bind_stage<&map_stage<Rank, T, F>>(f);
+  if constexpr (takes_indices<Rank, F>()) {
+    work.map = bind_stage<&map_stage<Rank, T, F>>(f);
+    list_kernel<&map_stage<Rank, T, F>, Rank, T, Op>();
+  }
   if constexpr (!std::is_void_v<T>) {
     work.result_size = sizeof(T);
     work.result_alignment = alignof(T);

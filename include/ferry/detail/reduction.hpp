@@ -75,7 +75,7 @@ template <int Rank, class T, class Op, class F>
 void reduce_bytes(const char* operation, shape<Rank> extents, const T* init, Op& op, F& f,
                   const options& chosen, void* out, bool out_is_array) {
   check_init<T, item_result<Rank, F&>>();
-  kernel work = map_kernel<Rank, T>(operation, extents, f);
+  kernel work = map_kernel<Rank, T, Op>(operation, extents, f);
   work.combine = bind_stage<&combine_stage<T, Op>>(op);
   work.out = out;
   work.init = init;

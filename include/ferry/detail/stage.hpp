@@ -30,6 +30,7 @@ enum class capture_kind : std::uint32_t {
   constant,  ///< a ferry::constant of `size` bytes
   function,  ///< a pointer to a function, also the one inside a std::function
   text,      ///< the pointer of a std::string_view, whose length is the word before it
+  global, ///< a variable of `size` bytes that the stage names; it has no parent, and `offset` is its address
 };
 
 /// Something that a closure holds, at `offset` in the memory that capture `parent` refers to.
@@ -53,7 +54,17 @@ struct stage {
   void* variants; ///< the runtime's, null until the first launch
 };
 
+/// A launch in the source, for tools that read a program's file.
+struct listed_kernel {
+  const stage *map, *combine;
+  std::uint64_t rank, result_size, result_alignment, stateless_combine;
+};
+
 extern "C" {
+/// The plugin replaces each call by a `listed_kernel` in the file. `combine` is null but in a reduction.
+void ferry_list_kernel(void (*map)(), void (*combine)(), std::uint64_t rank, std::uint64_t result_size,
+                       std::uint64_t result_alignment, std::uint64_t stateless_combine) noexcept;
+
 /// The plugin replaces each call by the address of the function's stage.
 stage* ferry_stage_needs_the_clang_plugin(void (*function)()) noexcept;
 

@@ -30,6 +30,7 @@ using device_pointer = std::uint64_t;
   X(download, cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync, void*, device_pointer, std::size_t, handle)          \
   X(copy, cuMemcpyDtoDAsync_v2, hipMemcpyDtoDAsync, device_pointer, device_pointer, std::size_t, handle)     \
   X(fill, cuMemsetD8Async, hipMemsetD8Async, device_pointer, unsigned char, std::size_t, handle)             \
+  X(wait_for_device, cuCtxSynchronize, hipDeviceSynchronize)                                                 \
   X(make_stream, cuStreamCreate, hipStreamCreateWithFlags, handle*, unsigned)                                \
   X(wait_for_stream, cuStreamSynchronize, hipStreamSynchronize, handle)                                      \
   X(destroy_stream, cuStreamDestroy_v2, hipStreamDestroy, handle)                                            \

@@ -50,6 +50,9 @@ public:
         throw usage_error("the pointer has room for " + std::to_string(room) + " bytes, and " +
                           std::to_string(bytes) + " are needed");
       }
+      // Even a plain cudaMemcpy may return before its bytes have arrived, and Ferry's streams do not wait for
+      // it.
+      api_.check(api_.wait_for_device);
     });
   }
 

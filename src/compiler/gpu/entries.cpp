@@ -17,12 +17,11 @@ constexpr std::int64_t safepoint_budget = 1 << 15;
 constexpr const char* stop_hook = "ferry_must_stop";
 
 /// Whether it does no harm to combine values that are not the items' own.
-bool is_plain_arithmetic(const Function& combine) {
-  return combine.size() == 1 && all_of(combine.front(), [](const Instruction& instruction) {
-           if (isa<LoadInst, StoreInst>(instruction)) {
-             const Value* base = getLoadStorePointerOperand(&instruction)->stripInBoundsConstantOffsets();
-             return isa<Argument>(base);
-           }
+bool is_plain_arithmetic(Function& combine) {
+  const auto loaded = dependents(to_vector_of<const Value*>(all_of_type<LoadInst>(combine)));
+  return combine.size() == 1 && all_of(combine.front(), [&](const Instruction& instruction) {
+           if (const Value* address = getLoadStorePointerOperand(&instruction))
+             return isa<Argument>(getUnderlyingObject(address)) && !loaded.contains(address);
            return isa<ReturnInst>(instruction) || isSafeToSpeculativelyExecute(&instruction);
          });
 }
@@ -127,6 +126,7 @@ private:
         {"ferry_run", code_.run},
         {"ferry_rounds", layout_.rounds},
         {"ferry_step_items", layout_.step_items},
+        {"ferry_walks", layout_.walks},
         {"ferry_has_step", layout_.step != nullptr},
         {"ferry_has_bounds", layout_.bounds != nullptr},
         {"ferry_aligned", code_.aligned},
@@ -141,7 +141,7 @@ private:
           replace_and_erase(*cast<Instruction>(load), build_.getInt32(value));
   }
 
-  /// Puts `version` in the place of the calls of `hook(frame, slot, in, out, key, z, y, x)`.
+  /// Puts `version` in the place of the calls of `hook(frame, slot, in, out, key, anchor, z, y, x)`.
   void connect(StringRef hook, Function* version) {
     for (CallBase* call : calls_of(*k_.module, hook)) {
       if (!version) throw internal_error("the driver needs " + hook.str());
@@ -149,9 +149,10 @@ private:
         return Constant::getNullValue(unused.getType());
       }));
       using enum parameter;
-      for (const auto [given, which] : zip(call->args(), ArrayRef{frames, slot, in, out, count, z, y, x}))
+      for (const auto [given, which] :
+           zip(call->args(), std::array{frames, slot, in, out, count, anchor, z, y, x}))
         arguments[static_cast<unsigned>(which)] = given;
-      arguments[static_cast<unsigned>(anchor)] = arguments[static_cast<unsigned>(x)];
+
       build_.SetInsertPoint(call);
       CallInst* direct = build_.CreateCall(version, arguments);
       if (version == layout_.bounds) build_.CreateStore(direct, arguments[static_cast<unsigned>(out)]);

@@ -32,12 +32,13 @@ void raise_alignment(optimizer& passes, Function& entry) {
   }
 }
 
-void optimize(kernel& k, optimizer& passes) {
+void optimize(kernel& k, const gpu_layout& layout, optimizer& passes) {
   passes.run(*k.module, k.request.optimize ? "default<O2>" : "always-inline,cgscc(inline),function(sroa)");
   for (Function& entry : *k.module) {
     if (!entry.hasFnAttribute(group_size_attribute)) continue;
     passes.run(entry, "infer-address-spaces");
-    if (k.result.gpu.run == 1 && !k.request.optimize) continue;
+    // A driver does not vectorize a loop that has vectors in it already.
+    if (!k.request.optimize || layout.walks) continue;
     raise_alignment(passes, entry);
     passes.run(entry, "load-store-vectorizer,dce");
   }
@@ -62,7 +63,7 @@ void lower(kernel& k) {
   if (raw_string_ostream report(problems); verifyModule(*k.module, &report))
     throw internal_error("invalid IR: " + problems);
   optimizer passes(*target.machine, k.request.keep_ir, /*vectorizes=*/false);
-  optimize(k, passes);
+  optimize(k, layout, passes);
   if (k.request.keep_ir) raw_string_ostream(k.result.ir) << *k.module;
   k.result.code = target.emit(k, passes);
 

@@ -116,6 +116,7 @@ void lower_for_amdgpu(kernel& k, unsigned lanes) {
   });
   module.addModuleFlag(Module::Error, "amdhsa_code_object_version", code_object_version);
   for (Function& function : module) {
+    for (LifetimeIntrinsic* marker : all_of_type<LifetimeIntrinsic>(function)) marker->eraseFromParent();
     for (AllocaInst* variable : all_of_type<AllocaInst>(function)) {
       IRBuilder<> build(variable);
       AllocaInst* own = build.CreateAlloca(variable->getAllocatedType());
@@ -151,7 +152,7 @@ void gpu_target::lower(kernel& k) const {
 std::string gpu_target::emit(kernel& k, optimizer& passes) const {
   const detail::gpu_spec& spec = *k.request.gpu;
   if (spec.format == gpu_format::opencl_c) return emit_opencl_c(*k.module, passes, spec);
-  if (spec.format == gpu_format::spirv) return emit_spirv(*k.module, passes, *machine, spec);
+  if (spec.format == gpu_format::spirv) return emit_spirv(*k.module, passes, spec);
 
   std::string ir;
   if (k.request.embed_ir) raw_string_ostream(ir) << *k.module;

@@ -25,6 +25,11 @@ constexpr std::uint64_t max_shuffled_bytes = 64, max_jammed_value_bytes = 16;
 /// With fewer items, a large GPU needs a thread for each.
 constexpr index_t items_to_share_loops = 1 << 19;
 
+/// A driver that runs on a CPU does best with few threads that each walk far, once there are items enough.
+constexpr index_t items_to_walk = 1 << 16;
+constexpr unsigned long_walk = 4096, walk_of_loops = 256, dense_step = 16, sparse_step = 2;
+constexpr std::uint64_t max_walked_values = 128, max_walked_bytes = 2048, walks_of_reduction = 256;
+
 bool has_loops(const Function& item) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
   FindFunctionBackedges(item, back_edges);
@@ -39,16 +44,14 @@ std::uint64_t private_bytes(Function& item) {
 
 /// Enough items for the densest access to fill 16 bytes. A reduction takes twice as many, since its threads
 /// wait for each other.
-unsigned choose_run(kernel& k, Function& step, ArrayRef<strided_access> accesses) {
+unsigned choose_run(const kernel& k, ArrayRef<strided_access> accesses) {
   const bool reduces = k.request.facts.combine != nullptr;
   if (reduces && k.request.result_size > max_jammed_value_bytes) return 1;
   std::uint64_t densest = gpu_alignment;
   for (const strided_access& access : accesses)
     if (const std::uint64_t stride = std::abs(access.x_stride().value_or(0)))
       densest = std::min(densest, stride & -stride);
-  unsigned run = std::min<unsigned>(gpu_alignment / densest * (reduces ? 2 : 1), gpu_alignment);
-  while (run > 1 && run * step.getInstructionCount() > max_step_size) run /= 2;
-  return run;
+  return std::min<unsigned>(gpu_alignment / densest * (reduces ? 2 : 1), gpu_alignment);
 }
 
 /// Makes the variant depend on whether the rows of its dense accesses start on 16 bytes.
@@ -80,22 +83,34 @@ void guard_alignment(kernel& k, root_table& roots, ArrayRef<strided_access> acce
     require(detail::width_word, k.request.extents[2], code.run);
 }
 
+/// Makes the variant depend on whether a launch has so many items.
+bool has_at_least(kernel& k, index_t items) {
+  const auto [depth, height, width] = k.request.extents;
+  k.result.gpu.many_items = items;
+  return k.result.gpu.large = depth * height * width >= items;
+}
+
+constexpr jam_step across[] = {{parameter::x, 1}, {parameter::slot, 1}};
+
+/// An exit in one copy would end the others' items too.
+bool may_jam(const kernel& k, Function& step) {
+  return k.request.simd && k.request.facts.roomy && argument(step, parameter::frames)->use_empty() &&
+         private_bytes(step) == 0 && can_jam(step, across);
+}
+
+unsigned fit_in_step(const Function& step, unsigned items) {
+  while (items > 1 && items * step.getInstructionCount() > max_step_size) items /= 2;
+  return items;
+}
+
 void choose_step(kernel& k, root_table& roots, gpu_layout& layout) {
   detail::gpu_code& code = k.result.gpu;
   const interior inside = split_interior(k);
   Function& step = *inside.item;
   const SmallVector<strided_access, 0> accesses = find_strides(step);
-  const jam_step across[] = {{parameter::x, 1}, {parameter::slot, 1}};
-  // An exit in one copy would end the others' items too.
-  if (k.request.simd && k.request.facts.roomy && argument(step, parameter::frames)->use_empty() &&
-      private_bytes(step) == 0 && can_jam(step, across))
-    code.run = choose_run(k, step, accesses);
-  if (code.run > 1 && has_loops(step) && !k.request.gpu->is_cpu) {
-    const auto [depth, height, width] = k.request.extents;
-    code.many_items = items_to_share_loops;
-    code.large = depth * height * width >= code.many_items;
-    if (!code.large) code.run = 1;
-  }
+  if (may_jam(k, step)) code.run = fit_in_step(step, choose_run(k, accesses));
+  if (code.run > 1 && has_loops(step) && !k.request.gpu->is_cpu && !has_at_least(k, items_to_share_loops))
+    code.run = 1;
   // Without a loop, finding the interior costs one item more than its checks do.
   if (code.run == 1 && (!layout.has_loops || !inside.bounds)) return;
   if (code.run > 1) {
@@ -105,6 +120,39 @@ void choose_step(kernel& k, root_table& roots, gpu_layout& layout) {
   layout.step = &step;
   layout.bounds = inside.bounds;
   layout.step_items = code.run;
+}
+
+bool gains_by_walking(kernel& k, const gpu_layout& layout) {
+  if (k.request.facts.combine && (layout.has_loops || k.request.result_size > max_walked_bytes / dense_step))
+    return false;
+  return k.request.gpu->is_cpu && k.request.facts.roomy && has_at_least(k, items_to_walk);
+}
+
+/// Whether neighbouring items access neighbouring values, or the same.
+bool is_dense(Function& step) {
+  return all_of(find_strides(step), [](const strided_access& strided) {
+    const std::optional<std::int64_t> stride = strided.x_stride();
+    return stride && std::uint64_t(std::abs(*stride)) <= sizeof(double);
+  });
+}
+
+void lay_out_walks(kernel& k, gpu_layout& layout) {
+  const interior inside = split_interior(k);
+  layout.walks = true;
+  layout.step = inside.item;
+  layout.bounds = inside.bounds;
+  // The driver vectorizes the walk itself, if that is the innermost loop. Of more than two sparse
+  // accesses it would make a gather, which is slower than they are.
+  if (has_loops(*layout.step) && may_jam(k, *layout.step))
+    layout.step_items = fit_in_step(*layout.step, is_dense(*layout.step) ? dense_step : sparse_step);
+  jam(*layout.step, across, layout.step_items);
+
+  detail::gpu_code& code = k.result.gpu;
+  code.group_size = 1;
+  code.run = layout.has_loops ? walk_of_loops : long_walk;
+  if (!k.request.facts.combine) return;
+  code.run = std::min(max_walked_values, std::bit_floor(max_walked_bytes / k.request.result_size));
+  layout.rounds = walks_of_reduction;
 }
 
 void fit_reduction(kernel& k, const gpu_target& target, gpu_layout& layout) {
@@ -129,6 +177,10 @@ gpu_layout lay_out_threads(kernel& k, const gpu_target& target, root_table& root
       {usual_group_size, std::uint64_t(k.request.gpu->max_group), max_private_bytes_of_group / own}));
 
   gpu_layout layout{.has_loops = has_loops(*k.item)};
+  if (k.request.optimize && gains_by_walking(k, layout)) {
+    lay_out_walks(k, layout);
+    return layout;
+  }
   if (k.request.optimize) choose_step(k, roots, layout);
   if (k.request.facts.combine) fit_reduction(k, target, layout);
   return layout;

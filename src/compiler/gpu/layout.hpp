@@ -11,6 +11,7 @@ struct gpu_layout {
   Function* bounds = nullptr; ///< finds the interior of a row; null if all of it is
   unsigned step_items = 1;
   bool has_loops = false;
+  bool walks = false; ///< a thread takes many steps in a loop, and is a group by itself
 
   // In a reduction:
   unsigned lanes = 1;  ///< threads that combine their values by shuffles

@@ -15,6 +15,12 @@ using detail::capture_kind;
 /// Each costs three words, a buffer, and a comparison at each access that looks for its root.
 constexpr std::size_t max_searched_roots = 40;
 
+/// A global has a root by its symbol.
+bool has_memory(const detail::capture& held) {
+  return held.kind != capture_kind::constant && held.kind != capture_kind::function &&
+         held.kind != capture_kind::global;
+}
+
 } // namespace
 
 SmallVector<Value*, 2> sources_of(Value* pointer) {
@@ -38,7 +44,8 @@ bool is_end_of_vector(const kernel& k, const Value& source) {
   constexpr auto first = static_cast<unsigned>(parameter::first_invariant);
   if (!passed || passed->getArgNo() < first) return false;
   const invariant& pointer = k.invariants[passed->getArgNo() - first];
-  return pointer.part_of >= 0 && !pointer.starts_capture;
+  return pointer.part_of >= 0 && !pointer.starts_capture &&
+         has_memory(k.request.code->captures[pointer.part_of]);
 }
 
 SmallVector<memory_access> accesses_of(Function& function) {
@@ -60,10 +67,10 @@ root_table::root_table(kernel& k) : k_(k), code_(k.result.gpu) {
       const std::optional<std::uint32_t> root = root_of(*source);
       if (!root || code_.roots[*root].from != gpu_root::source::capture) continue;
       const detail::capture& held = k.request.code->captures[code_.roots[*root].of];
-      const bool is_object = held.kind == capture_kind::closure || held.kind == capture_kind::reference;
+
       // `push_back` writes past a vector's end.
-      if (is_object ? !stays_inside(access, *source, held.size, analyses)
-                    : access.writes && is_end_of_vector(k, *source))
+      if (holds_one_object(held) ? !stays_inside(access, *source, held.size, analyses)
+                                 : access.writes && is_end_of_vector(k, *source))
         unproven_.insert(*root);
     }
   for (const Instruction& instruction : instructions(*k.item))
@@ -124,7 +131,7 @@ std::optional<std::uint32_t> root_table::root_of_parameter(unsigned position) {
   if (which < parameter::first_invariant) return {};
 
   const invariant& pointer = k_.invariants[position - static_cast<unsigned>(parameter::first_invariant)];
-  if (pointer.part_of >= 0 && k_.request.code->captures[pointer.part_of].kind != capture_kind::function)
+  if (pointer.part_of >= 0 && has_memory(k_.request.code->captures[pointer.part_of]))
     return add({gpu_root::source::capture, static_cast<std::uint32_t>(pointer.part_of)});
   const std::uint32_t word = word_for(k_, position);
   auto guard = find_if(code_.pointers, [&](const auto& known) { return known.word == word; });
@@ -155,9 +162,7 @@ ArrayRef<std::uint32_t> root_table::all_roots() {
   if (!all_.empty()) return all_;
   for (const GlobalVariable* global : globals_) root_of(*global);
   for (std::uint32_t index = 0; index < k_.request.code->capture_count; ++index)
-    if (const capture_kind kind = k_.request.code->captures[index].kind;
-        kind != capture_kind::constant && kind != capture_kind::function)
-      add({gpu_root::source::capture, index});
+    if (has_memory(k_.request.code->captures[index])) add({gpu_root::source::capture, index});
   // A result is written through its own parameter only, and what is left out is an exit.
   for (std::uint32_t root = 0; root < code_.roots.size() && all_.size() < max_searched_roots; ++root)
     if (code_.roots[root].from != gpu_root::source::result) all_.push_back(root);
@@ -168,9 +173,7 @@ std::uint64_t root_table::sample_origin(std::uint32_t root) const {
   const gpu_root& known = code_.roots[root];
   if (known.from == gpu_root::source::pointer) return pointer_samples_.at(root);
   return reinterpret_cast<std::uintptr_t>(
-      known.from == gpu_root::source::capture
-          ? detail::region_of(k_.request.code->captures, known.of, k_.request.closure).begin
-          : k_.result.symbols[known.of]);
+      known.from == gpu_root::source::capture ? k_.region_of(known.of).begin : k_.result.symbols[known.of]);
 }
 
 } // namespace ferry::compiler

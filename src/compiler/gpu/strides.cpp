@@ -74,7 +74,7 @@ std::pair<std::int64_t, std::int64_t> always_written(const Function& item, const
 std::optional<detail::gpu_coverage> as_coverage(kernel& k, polynomial rest, std::int64_t first,
                                                 std::int64_t last) {
   detail::gpu_coverage coverage{first, {}};
-  for (const auto [axis, index] : enumerate(ArrayRef{parameter::z, parameter::y, parameter::x})) {
+  for (const auto [axis, index] : enumerate(std::array{parameter::z, parameter::y, parameter::x})) {
     polynomial step;
     std::tie(step, rest) = rest.split(static_cast<unsigned>(index));
     const std::optional<detail::gpu_product> product = as_product(k, step);

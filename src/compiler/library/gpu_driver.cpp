@@ -16,10 +16,10 @@ using shared = T [[clang::address_space(3)]];
 
 extern "C" {
 
-/// See `gpu_layout`. A thread has `run` items, and `step` runs either all of them or one.
+/// See `gpu_layout`. A thread has `run` items, and `step` runs all of them or one, unless it `walks`.
 extern const u32 ferry_rank, ferry_small, ferry_group_size, ferry_lanes, ferry_run, ferry_rounds,
-    ferry_step_items, ferry_has_step, ferry_has_bounds, ferry_aligned, ferry_value_size, ferry_frame_words,
-    ferry_polls_first, ferry_interruptible, ferry_guards_combine;
+    ferry_step_items, ferry_walks, ferry_has_step, ferry_has_bounds, ferry_aligned, ferry_value_size,
+    ferry_frame_words, ferry_polls_first, ferry_interruptible, ferry_guards_combine;
 
 u32 ferry_gpu_thread();
 u32 ferry_gpu_group();
@@ -39,12 +39,13 @@ void ferry_copy_to_global(global<char>* to, const char* from);
 void ferry_copy_from_global(char* to, const global<char>* from);
 
 /// An item's value goes to place `slot` of `out`, or of the launch's result if it is no reduction.
-using item_hook = void(void* frame, index_t slot, const void* in, void* out, index_t key, index_t z,
-                       index_t y, index_t x);
+using item_hook = void(void* frame, index_t slot, const void* in, void* out, index_t key, index_t anchor,
+                       index_t z, index_t y, index_t x);
 item_hook ferry_step, ferry_single, ferry_combine;
 
 /// Gives the first and last x of the row's interior, and the end of the segment for which they hold.
-void ferry_bounds(void*, index_t, const void*, void* bounds, index_t, index_t z, index_t y, index_t x);
+void ferry_bounds(void*, index_t, const void*, void* bounds, index_t, index_t anchor, index_t z, index_t y,
+                  index_t x);
 }
 
 #define FERRY_INLINE [[gnu::always_inline]] inline
@@ -73,22 +74,6 @@ FERRY_INLINE bool must_stop(u32 key) {
   if (!ferry_interruptible || *static_cast<const volatile global<u32>*>(flags() + 1) == 0) return false;
   report(0, cancelled_key, 0);
   return true;
-}
-
-/// Runs a hook. Returns false if the item left it by an exit.
-template <item_hook Hook>
-FERRY_INLINE bool completes(u32 key, index_t slot, const void* in, void* out, index_t z, index_t y,
-                            index_t x) {
-  char* frame = ferry_variable(frame_header + 4 * ferry_frame_words);
-  using any_word [[gnu::may_alias]] = u32;
-  auto* words = reinterpret_cast<any_word*>(frame + frame_header);
-  words[0] = 0;
-  Hook(frame, slot, in, out, key, z, y, x);
-  if (words[0] == 0) [[likely]]
-    return true;
-  if (!lower_has_stopped(key))
-    for (u32 word = 0; word < ferry_frame_words; ++word) report(word, key, words[word]);
-  return false;
 }
 
 struct position {
@@ -121,20 +106,67 @@ FERRY_INLINE position first_position() {
           index_word(first_x_word)};
 }
 
+/// Runs a hook. Returns false if the item left it by an exit.
+template <item_hook Hook>
+FERRY_INLINE bool completes(u32 key, index_t slot, const void* in, void* out, position at, u64 anchor) {
+  char* frame = ferry_variable(frame_header + 4 * ferry_frame_words);
+  using any_word [[gnu::may_alias]] = u32;
+  auto* words = reinterpret_cast<any_word*>(frame + frame_header);
+  words[0] = 0;
+  Hook(frame, slot, in, out, key, anchor, at.z, at.y, at.x);
+  if (words[0] == 0) [[likely]]
+    return true;
+  if (!lower_has_stopped(key))
+    for (u32 word = 0; word < ferry_frame_words; ++word) report(word, key, words[word]);
+  return false;
+}
+
+template <item_hook Hook>
+FERRY_INLINE bool completes(u32 key, index_t slot, void* out, position at) {
+  return completes<Hook>(key, slot, nullptr, out, at, at.x);
+}
+
 /// Whether `step` may run from here.
 FERRY_INLINE bool is_inside(position at) {
   const auto x = index_t(at.x), end = x + ferry_step_items;
   if (ferry_step_items > 1 && u64(end) > index_word(width_word)) return false;
   if (!ferry_has_bounds) return true;
   index_t bounds[3];
-  ferry_bounds(nullptr, 0, nullptr, bounds, 0, at.z, at.y, x);
+  ferry_bounds(nullptr, 0, nullptr, bounds, 0, x, at.z, at.y, x);
   return (bounds[0] <= x) & (end <= bounds[1]) & ((bounds[2] <= x) | (end <= bounds[2]));
 }
 
 FERRY_INLINE bool run_one(u32 key, index_t slot, void* out, position at) {
   if (ferry_step_items == 1 && ferry_has_step && is_inside(at))
-    return completes<ferry_step>(key, slot, nullptr, out, at.z, at.y, at.x);
-  return completes<ferry_single>(key, slot, nullptr, out, at.z, at.y, at.x);
+    return completes<ferry_step>(key, slot, out, at);
+  return completes<ferry_single>(key, slot, out, at);
+}
+
+/// Runs `count` items of one row in a loop, and finds the interior once for all of them.
+FERRY_INLINE bool walk_row(u32 key, index_t slot, void* out, position at, u32 count) {
+  const auto start = index_t(at.x), end = start + count;
+  for (index_t x = start; x < end;) {
+    const index_t anchor = x;
+    index_t bounds[3] = {0, end, end};
+    if (ferry_has_bounds) ferry_bounds(nullptr, 0, nullptr, bounds, 0, anchor, at.z, at.y, x);
+    const index_t segment_end = bounds[2] > x && bounds[2] < end ? bounds[2] : end;
+    const index_t last_step = (bounds[1] < segment_end ? bounds[1] : segment_end) - ferry_step_items;
+#pragma nounroll
+    while (x < segment_end) {
+      if (ferry_has_step && x >= bounds[0] && x <= last_step) {
+#pragma nounroll
+        for (; x <= last_step; x += ferry_step_items)
+          if (!completes<ferry_step>(key + u32(x - start), slot + (x - start), nullptr, out,
+                                     {at.z, at.y, u64(x)}, anchor))
+            return false;
+      } else {
+        if (!completes<ferry_single>(key + u32(x - start), slot + (x - start), out, {at.z, at.y, u64(x)}))
+          return false;
+        ++x;
+      }
+    }
+  }
+  return true;
 }
 
 /// Two neighbouring values of the tree.
@@ -148,7 +180,7 @@ struct pair {
   FERRY_INLINE void combine() const {
     if (ferry_guards_combine && lower_has_stopped(combining_key + 1)) return;
     char* total = ferry_variable(ferry_value_size);
-    if (completes<ferry_combine>(combining_key, 0, left, total, 0, 0, 0)) ferry_copy(left, total);
+    if (completes<ferry_combine>(combining_key, 0, left, total, {}, 0)) ferry_copy(left, total);
   }
 
   FERRY_INLINE void shuffle_down(u32 distance) const {
@@ -168,7 +200,46 @@ struct pair {
     combine();
     ferry_copy(values + at * ferry_value_size, left);
   }
+
+  /// Puts the total of `count` values on the left.
+  FERRY_INLINE void combine_all(char* values, u32 count) const {
+#pragma nounroll
+    for (u32 distance = 1; distance < count; distance *= 2)
+#pragma nounroll
+      for (u32 k = 0; k + distance < count; k += 2 * distance) combine_in(values, k, distance);
+    ferry_copy(left, values);
+  }
+
+  /// Writes the totals of `pairs` pairs side by side, in a loop that a driver's compiler can vectorize.
+  FERRY_INLINE void combine_level(char* to, const char* from, u32 pairs) const {
+#pragma nounroll
+    for (u64 k = 0; k < pairs; ++k) {
+      ferry_copy(left, from + 2 * k * ferry_value_size);
+      ferry_copy(right, from + (2 * k + 1) * ferry_value_size);
+      combine();
+      ferry_copy(to + k * ferry_value_size, left);
+    }
+  }
 };
+
+FERRY_INLINE void walk_and_reduce(u32 key, position at, u32 count, const pair& total) {
+  char *values = ferry_variable(ferry_run * ferry_value_size),
+       *spare = ferry_variable(ferry_run / 2 * ferry_value_size);
+#pragma nounroll
+  for (u32 done = 0, in_row = 0; done < count; done += in_row) {
+    const u64 rest = index_word(width_word) - at.x;
+    in_row = ferry_rank > 1 && rest < count - done ? u32(rest) : count - done;
+    if (!walk_row(key + done, done, values, at, in_row)) return;
+    at.x += in_row - 1;
+    at.advance();
+  }
+  if (count < ferry_run) return total.combine_all(values, count);
+#pragma unroll
+  for (u32 pairs = ferry_run / 2; pairs > 0; pairs /= 4) {
+    total.combine_level(spare, values, pairs);
+    total.combine_level(values, spare, pairs / 2);
+  }
+}
 
 /// Puts the total of a thread's `count` items, from the piece's item `first`, in `total.left`.
 FERRY_INLINE void reduce_items(u32 first, u32 count, const pair& total) {
@@ -181,12 +252,14 @@ FERRY_INLINE void reduce_items(u32 first, u32 count, const pair& total) {
     at.x -= rows * index_word(width_word);
     at.settle();
   }
-  if (ferry_run == 1) {
+  if (ferry_walks) {
+    walk_and_reduce(first + 1, at, count, total);
+  } else if (ferry_run == 1) {
     run_one(first + 1, 0, total.left, at);
-  } else if (count == ferry_run && (!ferry_aligned || at.x % ferry_run == 0) && is_inside(at)) {
+  } else if (count == ferry_run && is_inside(at)) {
     char* values = ferry_variable(ferry_run * ferry_value_size);
-    if (!completes<ferry_step>(first + 1, 0, nullptr, values, at.z, at.y,
-                               ferry_aligned ? at.x & -u64(ferry_run) : at.x))
+    if (!completes<ferry_step>(first + 1, 0, values,
+                               {at.z, at.y, ferry_aligned ? at.x & -u64(ferry_run) : at.x}))
       return;
 #pragma unroll
     for (u32 node = 0; node < ferry_run - 1; ++node) {
@@ -199,11 +272,7 @@ FERRY_INLINE void reduce_items(u32 first, u32 count, const pair& total) {
 #pragma nounroll
     for (u32 k = 0; k < count; ++k, at.advance())
       if (!run_one(first + k + 1, k, values, at)) return;
-#pragma nounroll
-    for (u32 distance = 1; distance < count; distance *= 2)
-#pragma nounroll
-      for (u32 k = 0; k + distance < count; k += 2 * distance) total.combine_in(values, k, distance);
-    ferry_copy(total.left, values);
+    total.combine_all(values, count);
   }
 }
 
@@ -275,10 +344,13 @@ void ferry_map_items() {
   const u64 item = at.item();
   const u32 key = u32(item - ferry_word(first_item_word)) + 1;
   if (ferry_polls_first && must_stop(key)) return;
-  if (ferry_run == 1) {
+  if (ferry_walks) {
+    const u64 rest = index_word(width_word) - at.x;
+    walk_row(key, item, nullptr, at, rest < ferry_run ? u32(rest) : ferry_run);
+  } else if (ferry_run == 1) {
     run_one(key, item, nullptr, at);
   } else if (is_inside(at)) {
-    completes<ferry_step>(key, item, nullptr, nullptr, at.z, at.y, at.x);
+    completes<ferry_step>(key, item, nullptr, at);
   } else {
 #pragma nounroll
     for (u32 k = 0; k < ferry_run && at.x < index_word(width_word); ++k, ++at.x)

@@ -13,8 +13,7 @@ namespace ferry::compiler {
 /// OpenCL C 1.2 source.
 std::string emit_opencl_c(llvm::Module& module, optimizer& passes, const detail::gpu_spec& spec);
 
-/// A SPIR-V 1.0 binary. It does not use `machine`.
-std::string emit_spirv(llvm::Module& module, optimizer& passes, llvm::TargetMachine& machine,
-                       const detail::gpu_spec& spec);
+/// A SPIR-V 1.0 binary.
+std::string emit_spirv(llvm::Module& module, optimizer& passes, const detail::gpu_spec& spec);
 
 } // namespace ferry::compiler

@@ -241,7 +241,7 @@ private:
 } // namespace
 } // namespace opencl::spirv
 
-std::string emit_spirv(Module& module, optimizer& passes, TargetMachine&, const detail::gpu_spec& spec) {
+std::string emit_spirv(Module& module, optimizer& passes, const detail::gpu_spec& spec) {
   opencl::legalize(module, passes, spec);
   return opencl::spirv::writer(module).bytes();
 }

@@ -13,10 +13,6 @@ using detail::capture_kind;
 
 constexpr std::size_t max_fields = 512;
 
-bool holds_one_object(const detail::capture& held) {
-  return held.kind == capture_kind::closure || held.kind == capture_kind::reference;
-}
-
 /// How many bytes of its parent a capture takes.
 std::uint64_t handle_size(const detail::capture& held) {
   switch (held.kind) {
@@ -83,9 +79,7 @@ capture_map::capture_map(kernel& k)
   }
 }
 
-detail::region capture_map::region(int capture) const {
-  return detail::region_of(captures_.data(), capture, k_.request.closure);
-}
+detail::region capture_map::region(int capture) const { return k_.region_of(capture); }
 
 bool capture_map::overlap(int first, int second) const {
   if (first == second || first == unknown_memory || second == unknown_memory) return true;
@@ -94,6 +88,11 @@ bool capture_map::overlap(int first, int second) const {
 
 int capture_map::capture_at(const Value* base) const {
   if (base == argument(*k_.item, parameter::closure)) return 0;
+  if (const std::optional<unsigned> slot = host_slot(*base))
+    for (const auto [index, held] : enumerate(captures_))
+      if (held.kind == capture_kind::global &&
+          std::bit_cast<const void*>(held.offset) == k_.result.symbols[*slot])
+        return static_cast<int>(index);
   const auto* found = stable.find(const_cast<LoadInst*>(dyn_cast<LoadInst>(base)));
   return found == stable.end() ? unknown_memory : found->second.pointee;
 }
@@ -101,8 +100,8 @@ int capture_map::capture_at(const Value* base) const {
 void capture_map::classify(field_load& field, const LoadInst& load) const {
   const std::uint64_t offset = field.offset, size = load.getDataLayout().getTypeStoreSize(load.getType());
   for (const auto [index, held] : drop_begin(enumerate(captures_))) {
-    if (static_cast<int>(held.parent) != field.holder || offset < held.offset ||
-        offset + size > held.offset + handle_size(held))
+    if (held.kind == capture_kind::global || static_cast<int>(held.parent) != field.holder ||
+        offset < held.offset || offset + size > held.offset + handle_size(held))
       continue;
     field.part_of = static_cast<int>(index);
     if (held.kind != capture_kind::constant && held.kind != capture_kind::function && offset == held.offset &&

@@ -36,7 +36,8 @@ private:
   };
 
   bool is_constant(const field_load& field) const {
-    return field.part_of >= 0 && captures_[field.part_of].kind == capture_kind::constant;
+    return k_.request.closure && field.part_of >= 0 &&
+           captures_[field.part_of].kind == capture_kind::constant;
   }
 
   /// The last extent of an array with short rows, or the distance between those rows.
@@ -120,6 +121,7 @@ private:
   }
 
   std::uint64_t sample_bits(const LoadInst& load, const field_load& field) const {
+    if (!k_.request.closure) return load.getType()->isFloatingPointTy() ? 0 : detail::sample_size;
     const void* holder = field.holder >= 0 ? map_.region(field.holder).begin
                                            : k_.result.symbols[host_slot(*field.base).value_or(0)];
     std::uint64_t bits = 0;
@@ -186,8 +188,8 @@ private:
       const field_load& field = map_.stable[load];
       bases[load] = position;
       if (position != old->arg_size() + k_.invariants.size()) continue;
-      k_.invariants.push_back({field.holder < 0 ? field.base->getName().str() : "", bases.lookup(field.base),
-                               field.offset, load->getType(),
+      k_.invariants.push_back({isa<GlobalVariable>(field.base) ? field.base->getName().str() : "",
+                               bases.lookup(field.base), field.offset, load->getType(),
                                constant_from_bits(load->getType(), sample_bits(*load, field)),
                                sample_bits(*load, field), field.part_of, field.pointee >= 0});
       describe(*item->getArg(position), field);

@@ -77,12 +77,11 @@ private:
       return any_of(all_of_type<CallBase>(function),
                     [](const CallBase* call) { return call->isIndirectCall(); });
     };
-    if (none_of(*k_.module, calls_pointer)) return;
+    if (!k_.request.closure || none_of(*k_.module, calls_pointer)) return;
     const detail::stage& code = *k_.request.code;
     for (std::uint32_t index = 0; index < code.capture_count; ++index) {
       if (code.captures[index].kind != detail::capture_kind::function) continue;
-      const auto* address =
-          detail::read_as<const void*>(detail::region_of(code.captures, index, k_.request.closure).begin);
+      const auto* address = detail::read_as<const void*>(k_.region_of(index).begin);
       if (!k_.request.find_export(address).module) continue;
       const unsigned slot = k_.captured_functions.emplace_back(index, slot_of(address)).slot;
       captured_symbol(k_, slot);

@@ -6,6 +6,8 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include <cmath>
+
 namespace ferry::compiler {
 namespace {
 
@@ -49,10 +51,17 @@ bool is_number(const Value* value) {
 /// These stay libm's. They do nothing but compute a value, and set `errno`, which kernels do not.
 bool is_bessel_function(StringRef name) { return is_contained({"j0", "j1", "jn", "y0", "y1", "yn"}, name); }
 
-bool is_long_double_function(const Function& callee) {
-  static constexpr StringRef names[] = {"logl", "log2l", "log10l", "expl",  "exp2l", "sqrtl",
-                                        "sinl", "cosl",  "tanl",   "asinl", "acosl", "atanl"};
-  return is_contained(names, host_name(callee));
+using long_function = long double (*)(long double);
+
+/// This process's own copy of the callee, if it is one that may be computed now.
+long_function as_long_double_function(const Function& callee) {
+  static constexpr std::pair<StringRef, long_function> known[] = {
+      {"logl", logl},   {"log2l", log2l}, {"log10l", log10l}, {"expl", expl},
+      {"exp2l", exp2l}, {"sqrtl", sqrtl}, {"sinl", sinl},     {"cosl", cosl},
+      {"tanl", tanl},   {"asinl", asinl}, {"acosl", acosl},   {"atanl", atanl}};
+  for (const auto& [name, function] : known)
+    if (name == host_name(callee)) return function;
+  return nullptr;
 }
 
 void mark_per_lane(Function& function) {
@@ -118,7 +127,7 @@ private:
     const bool single = any_of(arguments, [](Value* value) { return value->getType()->isFloatTy(); });
     const StringRef base = single && name.ends_with("f") ? name.drop_back() : name;
     if (!use_exact_intrinsic(call, base, arguments) && !use_routine(call, name, arguments) &&
-        (is_bessel_function(base) || is_long_double_function(callee)))
+        (is_bessel_function(base) || as_long_double_function(callee)))
       mark_per_lane(callee);
   }
 
@@ -180,14 +189,13 @@ bool fold_long_double_calls(kernel& k, Function& item) {
   bool any = false;
   for (CallInst* call : all_of_type<CallInst>(item)) {
     const Function* callee = call->getCalledFunction();
-    if (!callee || !callee->hasFnAttribute(per_lane_attribute) || !is_long_double_function(*callee)) continue;
+    if (!callee || !callee->hasFnAttribute(per_lane_attribute) || !as_long_double_function(*callee)) continue;
     const auto* operand = dyn_cast<ConstantFP>(call->getArgOperand(0));
     if (!operand) continue;
     const unsigned bits = operand->getType()->getPrimitiveSizeInBits();
     long double number = 0;
     std::memcpy(&number, operand->getValue().bitcastToAPInt().getRawData(), bits / 8);
-    number = reinterpret_cast<long double (*)(long double)>(
-        const_cast<void*>(k.result.symbols[host_slot(*callee).value_or(0)]))(number);
+    number = as_long_double_function(*callee)(number);
     std::uint64_t words[2]{};
     std::memcpy(words, &number, bits / 8);
     replace_and_erase(

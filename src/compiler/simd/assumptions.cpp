@@ -305,7 +305,7 @@ Function* assumptions::build_bounds() {
   for (const polynomial& condition : segment_ends_) segment_end = least(segment_end, solve(condition).second);
   Value* result = PoisonValue::get(result_type);
   for (const auto [position, part] :
-       enumerate(ArrayRef{build.CreateSelect(overflow, never, least(first, never)), last, segment_end}))
+       enumerate(std::array{build.CreateSelect(overflow, never, least(first, never)), last, segment_end}))
     result = build.CreateInsertValue(result, part, position);
   build.CreateRet(result);
   return bounds;

@@ -13,7 +13,8 @@ std::string host_features();
 
 /// An instruction set, and what the vectorizer must know about it.
 struct cpu_target {
-  explicit cpu_target(detail::instruction_set wanted);
+  /// A `processor` that is not empty replaces `wanted`.
+  cpu_target(detail::instruction_set wanted, llvm::StringRef processor);
 
   /// Whether there is a masked load and store for elements of `size` bytes.
   bool can_mask(std::int64_t size) const { return set == avx512 || (set == avx2 && size >= 4); }

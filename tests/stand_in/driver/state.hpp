@@ -106,6 +106,14 @@ public:
     return found->second.object;
   }
 
+  /// Those of the current context.
+  std::vector<Object> all() const {
+    std::vector<Object> found;
+    for (const auto& [key, held] : entries_)
+      if (held.context == current_context()) found.push_back(held.object);
+    return found;
+  }
+
   void remove(handle key) {
     (*this)[key];
     entries_.erase(key);

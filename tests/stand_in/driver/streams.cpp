@@ -78,6 +78,12 @@ STAND_IN_CALL(cuStreamSynchronize, hipStreamSynchronize)(handle queue) {
   return enter_wait(__func__, [&] { wait_for(end_of(queue)); });
 }
 
+STAND_IN_CALL(cuCtxSynchronize, hipDeviceSynchronize)() {
+  return enter_wait(__func__, [&] {
+    for (const std::shared_ptr<stream>& queue : streams.all()) wait_for({queue, queue->submitted});
+  });
+}
+
 STAND_IN_CALL(cuStreamDestroy_v2, hipStreamDestroy)(handle queue) {
   return enter(__func__, needs::context, [&] {
     wait_for(end_of(queue));

@@ -170,6 +170,12 @@ TEST(contexts, a_users_memory_is_checked) {
     EXPECT_EQ(call_driver(either("cuStreamSynchronize", "hipStreamSynchronize"), b.stream->native()), 0);
     call_driver(either("cuMemcpyDtoH_v2", "hipMemcpyDtoH"), &pageable, memory, std::size_t{1});
     EXPECT_EQ(pageable, 7);
+
+    // The check waits for work on any stream.
+    b.stream->fill({memory}, 8, 1000);
+    b.device.check_foreign(memory, 1000);
+    call_driver(either("cuMemcpyDtoH_v2", "hipMemcpyDtoH"), &pageable, memory, std::size_t{1});
+    EXPECT_EQ(pageable, 8);
   });
 }
 

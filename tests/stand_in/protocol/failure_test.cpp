@@ -53,7 +53,7 @@ TEST(failures, of_each_call_in_turn) {
     ASSERT_EQ(live_objects(), before);
     if (!is_hip()) call_driver("cuCtxSetCurrent", nullptr); // in case putting it back was what failed
   }
-  EXPECT_EQ(failed_calls.size(), is_hip() ? 18U : 19U) << testing::PrintToString(failed_calls);
+  EXPECT_EQ(failed_calls.size(), is_hip() ? 19U : 20U) << testing::PrintToString(failed_calls);
 }
 
 TEST(failures, a_context_that_cannot_be_made_is_tried_again) {
