@@ -108,7 +108,9 @@ int run_cases(const settings& chosen) {
   std::string scalar_ones;
   for (const u64 number : outcomes[scalar]) scalar_ones += " " + std::to_string(number);
   std::printf("%zu kernels, %zu failed, %zu vectorized; scalar:%s\n", passed + failures, failures, on_lanes,
-              scalar_ones.empty() ? " none" : scalar_ones.c_str());
+              scalar_ones.empty() ? " none"
+              : on_lanes == 0     ? " all"
+                                  : scalar_ones.c_str());
   if (failures && chosen.apart) std::puts("To shrink a kernel that failed: fuzz --seed NUMBER --count 1");
   const bool enough = on_lanes * 100 >= chosen.least_percent * passed;
   if (!enough)

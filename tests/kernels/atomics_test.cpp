@@ -31,6 +31,18 @@ TEST(atomics, each_item_gets_its_own_ticket) {
   for (int k = 0; k < next; ++k) ASSERT_EQ(tickets[k], k);
 }
 
+TEST(atomics, a_count_beside_a_dense_store) {
+  for (const index_t n : {items, index_t(100003)}) {
+    const ferry::array<std::uint8_t> out(n);
+    int count = 0;
+    ferry::for_each(n, [&](index_t i) {
+      out[i] = 1;
+      ++std::atomic_ref(count);
+    });
+    EXPECT_EQ(count, n);
+  }
+}
+
 TEST(atomics, uniform_operands_count_once_for_each_item) {
   std::atomic<index_t> total = 0;
   std::atomic<unsigned> parity = 0;

@@ -25,3 +25,12 @@ ferry_add_pass_test(interior ir avx512)
 ferry_add_pass_test(memory ir avx512)
 ferry_add_pass_test(suspend ir avx512)
 ferry_add_pass_test(instruction_sets assembly avx512 avx2 sse neon)
+
+add_library(ptx_check MODULE EXCLUDE_FROM_ALL ptx.cpp)
+set_target_properties(ptx_check PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+ferry_use_plugin(ptx_check)
+add_dependencies(tests ptx_check ferry_tool)
+add_test(NAME passes.ptx
+         COMMAND sh -c [[rm -rf ptx && "$1" emit "$2" --target cuda:sm_90 -o ptx && cat ptx/* | "$3" "$4"]] sh
+                 "$<TARGET_FILE:ferry_tool>" "$<TARGET_FILE:ptx_check>" "${FILECHECK}"
+                 "${CMAKE_CURRENT_SOURCE_DIR}/ptx.cpp")

@@ -70,8 +70,8 @@ void lower(kernel& k) {
   const detail::gpu_code& code = k.result.gpu;
   k.result.notes.insert(
       k.result.notes.begin(),
-      std::to_string(code.group_size) + " threads a group, " + std::to_string(code.run) +
-          (code.run == 1 ? " item a thread" : " items a thread") +
+      std::to_string(code.group_size) + (code.group_size == 1 ? " thread a group, " : " threads a group, ") +
+          std::to_string(code.run) + (code.run == 1 ? " item a thread" : " items a thread") +
           (code.run > 1 && !code.aligned ? ", with rows that do not start on 16 bytes" : ""));
 }
 

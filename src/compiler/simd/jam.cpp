@@ -11,8 +11,9 @@ SmallPtrSet<const Value*, 32> copied_values(const Function& wide, ArrayRef<jam_s
   SmallVector<const Value*> sources;
   for (const jam_step& step : steps) sources.push_back(argument(wide, step.changed));
   for (const Instruction& instruction : instructions(wide))
-    if (isa<AllocaInst>(instruction) || (isa<CallInst>(instruction) && instruction.mayWriteToMemory() &&
-                                         !calls(instruction, safepoint_function)))
+    if (isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction) || instruction.isVolatile() ||
+        (isa<CallInst>(instruction) && instruction.mayWriteToMemory() &&
+         !calls(instruction, safepoint_function)))
       sources.push_back(&instruction);
   return dependents(sources, is_any_lane);
 }
