@@ -161,10 +161,10 @@ job start_copy(const layout& from, const layout& to) {
     copy(to, from);
     return {};
   }
-  auto both = std::make_shared<std::optional<claim>>(claim_both(to, from));
-  for (const storage_handle& array : both->value().arrays()) make_host_wait(*array);
+  auto both = std::make_shared<claim>(claim_both(to, from));
+  for (const storage_handle& array : both->arrays()) make_host_wait(*array);
   return start_job("start_copy", [both, target = kept_layout(to), source = kept_layout(from)] {
-    const claim own = std::exchange(*both, std::nullopt).value();
+    const claim own = std::move(*both);
     const layout to = target.get();
     gpu_context* device = to.owner ? last_device(array_of(to)) : nullptr;
     copy_claimed(to, source.get());

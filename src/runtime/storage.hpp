@@ -76,7 +76,12 @@ public:
   /// Waits until all are free. Nulls and repeats are left out.
   explicit claim(std::vector<storage_handle> arrays);
   explicit claim(array_storage& array);
+  claim() = default;
   claim(claim&&) = default;
+  claim& operator=(claim other) noexcept {
+    arrays_.swap(other.arrays_);
+    return *this;
+  }
   ~claim();
 
   /// Nothing if the array is not free.
@@ -85,7 +90,6 @@ public:
   std::span<const storage_handle> arrays() const { return arrays_; }
 
 private:
-  claim() = default;
   array_storage* take_all();
 
   std::vector<storage_handle> arrays_;

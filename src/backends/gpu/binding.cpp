@@ -48,7 +48,7 @@ binding::binding(const gpu_program& program, const stage_use& use)
     ++word;
   }
   merge_host_copies();
-  claim_.emplace(std::move(arrays));
+  claim_ = claim(std::move(arrays));
 }
 
 void binding::locate(bound_root& bound, std::vector<storage_handle>& arrays) {
@@ -134,7 +134,7 @@ void binding::save(bound_root& bound, channel& line) const {
 }
 
 void binding::send(channel& line, bool may_skip) {
-  for (const storage_handle& array : claim_->arrays()) settle_guards(*array);
+  for (const storage_handle& array : claim_.arrays()) settle_guards(*array);
   for (host_copy& copy : copies_) {
     const bool unneeded = may_skip && std::ranges::any_of(roots_, [&](const bound_root& bound) {
                             return bound.copy == &copy && copy.is_exactly(overwritten(bound));
@@ -173,7 +173,7 @@ void binding::keep(channel& line, bool completed) {
   for (host_copy& copy : copies_) fetching |= copy.fetch(line);
   if (fetching) line.stream->finish();
   for (const host_copy& copy : copies_) copy.write_back();
-  for (const storage_handle& array : claim_->arrays()) refresh_guards(*array);
+  for (const storage_handle& array : claim_.arrays()) refresh_guards(*array);
 }
 
 void binding::undo(channel& line) {

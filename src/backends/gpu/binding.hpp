@@ -58,7 +58,7 @@ private:
   std::vector<bound_root> roots_;
   std::vector<host_copy> copies_;
   array_storage* total_array_ = nullptr;
-  std::optional<claim> claim_;
+  claim claim_;
   bool possible_ = true, skipped_ = false;
 };
 
