@@ -10,7 +10,6 @@ namespace ferry::detail {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t huge_page = 2 << 20;
 
 /// Arrays that started at the same place in a huge page would compete for the same cache sets.
 constexpr std::size_t stagger = 4096 + 5 * cache_line, staggers = 13;

@@ -4,6 +4,8 @@
 
 namespace ferry::detail {
 
+inline constexpr std::size_t huge_page = 2 << 20;
+
 struct memory_block {
   void* data = nullptr; ///< null when there is no memory
   void* base = nullptr; ///< this and `bytes` are for `release_memory`

@@ -3,6 +3,7 @@
 #include "backends/opencl/host_state.hpp"
 #include "backends/opencl/module.hpp"
 #include "backends/opencl/stream.hpp"
+#include "runtime/host_memory.hpp"
 
 #include <ferry/error.hpp>
 
@@ -54,6 +55,24 @@ int largest_group(cl_device_id id) {
 bool means_exhaustion(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
          status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
+}
+
+/// A driver on a CPU would take small pages, which are slow to fault in and to stream through.
+cl_mem create_in_huge_pages(cl_context context, std::size_t bytes, cl_int& status) {
+  constexpr std::size_t page = 4096; // Intel's driver uses memory in place only if it starts on one
+  const auto release = [](cl_mem, void* held) {
+    release_memory(*std::unique_ptr<memory_block>(static_cast<memory_block*>(held)));
+  };
+  auto* block = new memory_block(allocate_memory(bytes, page, false));
+  status = CL_OUT_OF_HOST_MEMORY;
+  owned<cl_mem> buffer(block->data ? clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, block->data, &status)
+                                   : nullptr);
+  if (buffer) status = clSetMemObjectDestructorCallback(buffer.get(), release, block);
+  if (status == CL_SUCCESS) return buffer.release();
+  buffer.reset();
+  if (block->data) release_memory(*block);
+  delete block;
+  return nullptr;
 }
 
 } // namespace
@@ -135,7 +154,9 @@ void* device::allocate(std::size_t bytes) {
   // An atomic operation on a byte touches its whole word.
   bytes = std::max<std::size_t>((bytes + 3) / 4 * 4, 4);
   cl_int status = CL_SUCCESS;
-  owned<cl_mem> buffer(clCreateBuffer(context(), CL_MEM_READ_WRITE, bytes, nullptr, &status));
+  owned<cl_mem> buffer(description_.spec.is_cpu && bytes >= huge_page
+                           ? create_in_huge_pages(context(), bytes, status)
+                           : clCreateBuffer(context(), CL_MEM_READ_WRITE, bytes, nullptr, &status));
   if (means_exhaustion(status)) return nullptr;
   check("clCreateBuffer", status);
 

@@ -125,6 +125,7 @@ private:
         {"ferry_lanes", layout_.lanes},
         {"ferry_run", code_.run},
         {"ferry_rounds", layout_.rounds},
+        {"ferry_rounds_of_totals", layout_.rounds_of_totals},
         {"ferry_step_items", layout_.step_items},
         {"ferry_walks", layout_.walks},
         {"ferry_has_step", layout_.step != nullptr},
@@ -195,7 +196,8 @@ private:
     for (Function& function : *k_.module) set_attributes(function);
     k_.passes.run(entry, "sroa,early-cse,adce");
     detail::gpu_entry& listed = code_.entries.emplace_back();
-    listed.span = code_.group_size * layout_.rounds * (number == detail::items_entry ? code_.run : 1);
+    listed.span = code_.group_size *
+                  (number == detail::items_entry ? layout_.rounds * code_.run : layout_.rounds_of_totals);
     make_parameters(k_, entry, listed);
   }
 

@@ -28,7 +28,7 @@ constexpr index_t items_to_share_loops = 1 << 19;
 /// A driver that runs on a CPU does best with few threads that each walk far, once there are items enough.
 constexpr index_t items_to_walk = 1 << 16;
 constexpr unsigned long_walk = 4096, walk_of_loops = 256, dense_step = 16, sparse_step = 2;
-constexpr std::uint64_t max_walked_values = 128, max_walked_bytes = 2048, walks_of_reduction = 256;
+constexpr std::uint64_t max_walked_value_bytes = 64, walks_of_reduction = 8;
 
 bool has_loops(const Function& item) {
   SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
@@ -123,7 +123,7 @@ void choose_step(kernel& k, root_table& roots, gpu_layout& layout) {
 }
 
 bool gains_by_walking(kernel& k, const gpu_layout& layout) {
-  if (k.request.facts.combine && (layout.has_loops || k.request.result_size > max_walked_bytes / dense_step))
+  if (k.request.facts.combine && (layout.has_loops || k.request.result_size > max_walked_value_bytes))
     return false;
   return k.request.gpu->is_cpu && k.request.facts.roomy && has_at_least(k, items_to_walk);
 }
@@ -150,9 +150,8 @@ void lay_out_walks(kernel& k, gpu_layout& layout) {
   detail::gpu_code& code = k.result.gpu;
   code.group_size = 1;
   code.run = layout.has_loops ? walk_of_loops : long_walk;
-  if (!k.request.facts.combine) return;
-  code.run = std::min(max_walked_values, std::bit_floor(max_walked_bytes / k.request.result_size));
   layout.rounds = walks_of_reduction;
+  layout.rounds_of_totals = max_shared_bytes / max_walked_value_bytes;
 }
 
 void fit_reduction(kernel& k, const gpu_target& target, gpu_layout& layout) {
@@ -164,6 +163,7 @@ void fit_reduction(kernel& k, const gpu_target& target, gpu_layout& layout) {
   if (layout.lanes > 1 && !layout.has_loops) layout.rounds = 4;
   group_size = std::min<std::uint64_t>(group_size, room * layout.lanes / layout.rounds);
   if (group_size == 1) layout.rounds = 2;
+  layout.rounds_of_totals = layout.rounds;
 }
 
 } // namespace

@@ -14,8 +14,9 @@ struct gpu_layout {
   bool walks = false; ///< a thread takes many steps in a loop, and is a group by itself
 
   // In a reduction:
-  unsigned lanes = 1;  ///< threads that combine their values by shuffles
-  unsigned rounds = 1; ///< how many runs of items a thread takes
+  unsigned lanes = 1;            ///< threads that combine their values by shuffles
+  unsigned rounds = 1;           ///< how many runs of items a thread takes
+  unsigned rounds_of_totals = 1; ///< how many values it takes in the further grids
 };
 
 /// Gives each thread several neighbouring items where they take the same branches, with their instructions

@@ -18,8 +18,8 @@ extern "C" {
 
 /// See `gpu_layout`. A thread has `run` items, and `step` runs all of them or one, unless it `walks`.
 extern const u32 ferry_rank, ferry_small, ferry_group_size, ferry_lanes, ferry_run, ferry_rounds,
-    ferry_step_items, ferry_walks, ferry_has_step, ferry_has_bounds, ferry_aligned, ferry_value_size,
-    ferry_frame_words, ferry_polls_first, ferry_interruptible, ferry_guards_combine;
+    ferry_rounds_of_totals, ferry_step_items, ferry_walks, ferry_has_step, ferry_has_bounds, ferry_aligned,
+    ferry_value_size, ferry_frame_words, ferry_polls_first, ferry_interruptible, ferry_guards_combine;
 
 u32 ferry_gpu_thread();
 u32 ferry_gpu_group();
@@ -222,22 +222,39 @@ struct pair {
   }
 };
 
+/// Items run a batch at a time, and each batch is folded at once, so that the loads keep flowing. The other
+/// levels come once for all batches: a driver makes poor vectors of a loop with fewer than 64 pairs.
 FERRY_INLINE void walk_and_reduce(u32 key, position at, u32 count, const pair& total) {
-  char *values = ferry_variable(ferry_run * ferry_value_size),
-       *spare = ferry_variable(ferry_run / 2 * ferry_value_size);
+  constexpr u32 batch = 128, fold = 2;
+  const u32 size = ferry_value_size;
+  char *values = ferry_variable(batch * size), *folded = ferry_variable(ferry_run / fold * size);
+  char* spare = ferry_variable(ferry_run / fold / 2 * size);
 #pragma nounroll
-  for (u32 done = 0, in_row = 0; done < count; done += in_row) {
-    const u64 rest = index_word(width_word) - at.x;
-    in_row = ferry_rank > 1 && rest < count - done ? u32(rest) : count - done;
-    if (!walk_row(key + done, done, values, at, in_row)) return;
-    at.x += in_row - 1;
-    at.advance();
+  for (u32 first = 0; first < count; first += batch) {
+    const u32 in_batch = least(batch, count - first);
+#pragma nounroll
+    for (u32 done = 0, in_row = 0; done < in_batch; done += in_row) {
+      const u64 rest = index_word(width_word) - at.x;
+      in_row = ferry_rank > 1 && rest < in_batch - done ? u32(rest) : in_batch - done;
+      if (!walk_row(key + first + done, done, values, at, in_row)) return;
+      at.x += in_row - 1;
+      at.advance();
+    }
+    if (in_batch == batch) {
+      total.combine_level(folded + first / fold * size, values, batch / fold);
+      continue;
+    }
+#pragma nounroll
+    for (u32 k = 0; k < in_batch; k += fold) {
+      total.combine_all(values + k * size, least(fold, in_batch - k));
+      ferry_copy(folded + (first + k) / fold * size, total.left);
+    }
   }
-  if (count < ferry_run) return total.combine_all(values, count);
+  if (count < ferry_run) return total.combine_all(folded, (count + fold - 1) / fold);
 #pragma unroll
-  for (u32 pairs = ferry_run / 2; pairs > 0; pairs /= 4) {
-    total.combine_level(spare, values, pairs);
-    total.combine_level(values, spare, pairs / 2);
+  for (u32 pairs = ferry_run / fold / 2; pairs > 0; pairs /= 4) {
+    total.combine_level(spare, folded, pairs);
+    total.combine_level(folded, spare, pairs / 2);
   }
 }
 
@@ -281,7 +298,8 @@ FERRY_INLINE void reduce_items(u32 first, u32 count, const pair& total) {
 template <bool OfItems>
 FERRY_INLINE void reduce_group() {
   const u32 run = OfItems ? ferry_run : 1, stretch = ferry_lanes * run;
-  const u32 stretches = ferry_group_size / ferry_lanes * ferry_rounds;
+  const u32 rounds = OfItems ? ferry_rounds : ferry_rounds_of_totals;
+  const u32 stretches = ferry_group_size / ferry_lanes * rounds;
   const u32 thread = ferry_gpu_thread(), lane = thread % ferry_lanes, warp = thread / ferry_lanes;
   const u32 start = ferry_gpu_group() * stretches * stretch, count = u32(ferry_word(count_word)) - start;
   shared<char>* totals = ferry_shared(stretches * ferry_value_size);
@@ -289,8 +307,8 @@ FERRY_INLINE void reduce_group() {
   __builtin_memset(total.left, 0, ferry_value_size);
 
 #pragma nounroll
-  for (u32 round = 0; round < ferry_rounds; ++round) {
-    const u32 place = warp * ferry_rounds + round, first = place * stretch + lane * run;
+  for (u32 round = 0; round < rounds; ++round) {
+    const u32 place = warp * rounds + round, first = place * stretch + lane * run;
     if (first < count) {
       if constexpr (OfItems)
         reduce_items(start + first, least(run, count - first), total);
