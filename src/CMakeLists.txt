@@ -8,10 +8,18 @@ add_library(ferry_llvm_headers INTERFACE)
 target_include_directories(ferry_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_include_directories(ferry_llvm_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 
+# Stored code serves only the build that made it.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS *pp CMakeLists.txt "${PROJECT_SOURCE_DIR}/include/*pp")
+add_custom_command(OUTPUT build_hash.inc
+                   COMMAND "${CMAKE_COMMAND}" "-DFILES=${all_sources}" -DSALT=${LLVM_PACKAGE_VERSION}
+                           -DOUTPUT=build_hash.inc -P "${PROJECT_SOURCE_DIR}/cmake/hash_files.cmake"
+                   DEPENDS ${all_sources} VERBATIM)
+
 # The runtime, the CPU back end and what all GPU back ends share.
 # Its threads outlive any dlclose, so it is never unloaded.
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp backends/cpu/*.cpp backends/gpu/*.cpp)
-add_library(ferry_runtime SHARED ${runtime_sources})
+add_library(ferry_runtime SHARED ${runtime_sources} build_hash.inc)
+target_include_directories(ferry_runtime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(ferry_runtime PROPERTIES OUTPUT_NAME ferry EXPORT_NAME runtime
                                                SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(ferry_runtime PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
@@ -26,6 +34,11 @@ add_library(ferry_plugin MODULE ${plugin_sources})
 set_target_properties(ferry_plugin PROPERTIES OUTPUT_NAME ferry-plugin EXPORT_NAME plugin)
 target_compile_definitions(ferry_plugin PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ferry_plugin PRIVATE ferry_llvm_headers)
+
+set(plugin "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libferry-plugin.so")
+set_source_files_properties(runtime/section_kernel.cpp PROPERTIES OBJECT_DEPENDS "${plugin}"
+                            COMPILE_OPTIONS "-DFERRY_PLUGIN;-fplugin=${plugin};-fpass-plugin=${plugin}")
+add_dependencies(ferry_runtime ferry_plugin)
 
 add_subdirectory(compiler)
 

@@ -34,7 +34,8 @@ endfunction()
 # ferry_register_test(NAME COMMAND...). Exit status 77 means skipped.
 function(ferry_register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+                                          ENVIRONMENT_MODIFICATION FERRY_CACHE_DIR=set:/dev/null)
 endfunction()
 
 # ferry_add_test(NAME SOURCES file... [EVERY_WIDTH])
@@ -81,3 +82,4 @@ add_subdirectory(fuzz)
 add_subdirectory(stand_in)
 add_subdirectory(opencl)
 add_subdirectory(devices)
+add_subdirectory(stored)

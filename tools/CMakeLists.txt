@@ -5,7 +5,8 @@ add_dependencies(ferry++ ferry_runtime ferry_plugin ferry_compiler ferry_back_en
 # ferry++ finds the headers beside its own folder, in the build tree as in an installation.
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
 
-add_executable(ferry_tool ferry/devices.cpp ferry/elf_image.cpp ferry/emit.cpp ferry/main.cpp ferry/program_file.cpp)
+file(GLOB tool_sources CONFIGURE_DEPENDS ferry/*.cpp)
+add_executable(ferry_tool ${tool_sources})
 set_target_properties(ferry_tool PROPERTIES OUTPUT_NAME ferry INSTALL_RPATH "$ORIGIN/../lib")
 target_include_directories(ferry_tool PRIVATE . "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(ferry_tool PRIVATE FERRY_VERSION="${PROJECT_VERSION}")

@@ -7,11 +7,12 @@ namespace ferry {
 
 /// An array over host memory. While it lives, reach that memory through it; its last handle brings the values
 /// home. A kernel may also use plain pointers into it, on every device.
+/// Memory that is `const` must only be read.
 template <class T, detail::integer... Sizes>
-array<T, sizeof...(Sizes)> borrow(T* elements, Sizes... sizes) {
+array<T, sizeof...(Sizes)> borrow(const T* elements, Sizes... sizes) {
   const shape<sizeof...(Sizes)> extents(sizes...);
-  return detail::array_access::make<T>(detail::borrow(elements, extents.extents, sizeof...(Sizes), sizeof(T)),
-                                       extents);
+  return detail::array_access::make<T>(
+      detail::borrow(const_cast<T*>(elements), extents.extents, sizeof...(Sizes), sizeof(T)), extents);
 }
 
 /// An array over memory of `owner`. On CUDA and HIP it first waits for the device; on OpenCL, finish your own

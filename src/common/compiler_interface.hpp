@@ -8,6 +8,7 @@
 
 #include <array>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,30 +43,51 @@ struct launch_facts {
 struct exported_function {
   const embedded_module* module = nullptr;
   std::uint64_t index = 0;
+  std::uint64_t hash = 0; ///< of the module
 };
 
+/// What the compiler takes an integer to be, where no launch shows it.
 inline constexpr index_t sample_size = 1024;
+
+/// For a capture that no launch shows: small, aligned, and apart from all others.
+inline region made_up_region(std::uint32_t capture) {
+  return {std::bit_cast<const std::byte*>(std::uint64_t(capture + 1) << 32), sample_size, sample_size};
+}
+
+/// What the compiler may ask of the launch that wants a variant, and of its program.
+class launch_view {
+public:
+  virtual region region_of(std::uint32_t capture) const = 0;
+
+  /// Nothing if the value is unknown. Then the variant must serve any.
+  virtual std::optional<std::uint64_t> read(const field& place, const void* const* symbols) const = 0;
+  virtual exported_function find_export(const void* address) const = 0;
+  virtual bool is_in_array(std::uintptr_t address) const = 0;
+
+protected:
+  ~launch_view() = default;
+};
 
 struct compile_request {
   const stage* code = nullptr;
-  /// Null for code that no launch will run. Then each integer is taken to be `sample_size`, nothing to
-  /// overlap, and no host symbol is read.
-  const void* closure = nullptr;
+  const launch_view* view = nullptr;
   std::array<index_t, 3> extents{1, 1, 1}; ///< z, y, x
   launch_facts facts{};
   std::size_t result_size = 0; ///< of each item's value, if the stage gives one
   std::size_t result_alignment = 1;
   index_t result_bytes = 0; ///< of the array that receives the values; 0 for a reduction's scratch space
   index_t cache_bytes = 0;
-  bool fix_short_rows = false; ///< compile in the length of arrays' short rows
-  bool rival = false;          ///< make the scalar code that a `doubtful` variant is timed against
+  bool fix_short_rows = false;      ///< compile in the length of arrays' short rows
+  std::vector<field> specialized{}; ///< compile in these too
+  bool rival = false;               ///< make the scalar code that a `doubtful` variant is timed against
   instruction_set target = instruction_set::native;
   std::string processor{};       ///< if not empty, a name of `target`'s or one of LLVM's, which replaces it
+  bool portable = false;         ///< for other machines, of which only the instruction set is known
+  bool misaligned = false;       ///< on a GPU, assume no alignment
   const gpu_spec* gpu = nullptr; ///< null for the CPU
   bool simd = true;
   bool optimize = true;
-  exported_function (*find_export)(const void* address) = nullptr;
-  bool (*is_in_array)(std::uintptr_t address) = nullptr;
+
   const char* runtime_path = nullptr; ///< libferry, which compiled code links to
   bool assembly = false;              ///< give assembly text in place of a shared object
   bool keep_ir = false;
@@ -92,11 +114,58 @@ struct memory_use {
   bool reads_anything = true, writes_anything = true;
 };
 
+/// How the host's symbols were numbered, so that another process can find its own.
+struct link_record {
+  /// Symbols that come from one place, and their numbers.
+  struct step {
+    enum class source {
+      stage,
+      combine,
+      file,   ///< the one that exports symbol `of`
+      capture ///< `of`, which is a pointer to a function
+    };
+    source from;
+    std::uint32_t of;
+    std::vector<std::uint32_t> slots;
+  };
+  struct body {
+    std::uint32_t slot;
+    std::uint64_t hash, index; ///< as in `exported_function`
+  };
+  std::vector<step> steps;
+  std::vector<body> bodies;
+  std::vector<std::uint32_t> bodiless; ///< functions whose IR was looked for
+};
+
+/// A field that the variant reads once for each launch.
+struct parameter_field {
+  /// Whether code would be better for knowing its value.
+  enum class gain { none, if_small, always };
+  field place;
+  gain known = gain::none;
+};
+
+/// Something about the code, for FERRY_LOG=compile and `ferry explain`.
+struct remark {
+  std::string where; ///< "file:line", or empty for the whole kernel
+  std::string text;
+
+  bool operator==(const remark&) const = default;
+};
+
+/// The runtime stores all members but the pointers.
 struct compile_result {
   std::string error;                ///< if not empty, nothing else is valid
+  std::string name;                 ///< the stage's
   std::string code;                 ///< a shared object, or what a GPU's driver loads
   std::string continuation;         ///< bitcode for `compile_continuation`; empty if nothing suspends
   std::vector<const void*> symbols; ///< what each undefined `ferry.host.K` stands for
+  std::string continuation_code;    ///< in its place, in a precompiled variant
+  link_record links;
+  std::vector<parameter_field> parameters;
+  std::vector<field> specialized;                   ///< as requested
+  bool rival = false;                               ///< likewise
+  instruction_set target = instruction_set::native; ///< what the request's came to
   memory_guards guards;
   memory_use use;
   gpu_code gpu;
@@ -109,13 +178,14 @@ struct compile_result {
   int folded_levels = 0;      ///< of the reduction tree that each whole step runs itself
   bool on_host = false;       ///< the whole item is host code, so nothing suspends; `exits` may say why
   bool scalar_border = false; ///< items outside the interior run one by one
+  bool has_lines = false;     ///< for debuggers
   bool doubtful = false;      ///< scalar code may well be faster
   bool bounded = false;       ///< `cycles` holds for all inputs
   double cycles = 0;          ///< per item, roughly
 
   std::chrono::nanoseconds compile_time{}; ///< measured by the runtime
-  std::vector<std::string> notes;          ///< for FERRY_LOG=compile
-  std::string ir;                          ///< for FERRY_LOG=ir
+  std::vector<remark> notes;
+  std::string ir; ///< for FERRY_LOG=ir
 };
 
 struct compiler_interface {

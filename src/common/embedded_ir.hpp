@@ -9,6 +9,9 @@ inline constexpr const char *kernels_section = "ferry_kernels", *exports_section
 /// The entry function of a stage's module.
 inline constexpr const char* stage_function = "ferry.stage";
 
+/// Named metadata: the target features that the file was built with.
+inline constexpr const char* features_metadata = "ferry.features";
+
 /// `ferry.export.K` is the body of exported function K.
 inline constexpr const char* export_prefix = "ferry.export.";
 

@@ -1,37 +1,34 @@
 #pragma once
 
+#include "common/open_file.hpp"
+
 #include <filesystem>
-#include <string>
-#include <string_view>
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace ferry::detail {
 
 /// Bytes that have a path but are on no disk, for the linker and for `dlopen`.
 class memory_file {
 public:
-  explicit memory_file(std::string_view bytes) : descriptor_(memfd_create("ferry-kernel", MFD_CLOEXEC)) {
-    for (ssize_t written = 0; !bytes.empty(); bytes.remove_prefix(static_cast<std::size_t>(written)))
-      if (written = write(descriptor_, bytes.data(), bytes.size()); written <= 0) return;
-    whole_ = descriptor_ >= 0;
-  }
-  memory_file(const memory_file&) = delete;
-  ~memory_file() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
+  /// A profiler shows the end of `name`.
+  explicit memory_file(std::string_view bytes, const std::string& name = "ferry")
+      : file_(memfd_create(name.substr(name.size() - std::min(name.size(), max_name)).c_str(), MFD_CLOEXEC)),
+        whole_(file_ && file_.write(bytes)) {}
 
   /// If false, `errno` says why.
   explicit operator bool() const { return whole_; }
 
   /// Not through /proc/self, under which a debugger would find a descriptor of its own.
   std::string path() const {
-    return std::filesystem::canonical("/proc/self") / "fd" / std::to_string(descriptor_);
+    return std::filesystem::read_symlink("/proc/self").string().insert(0, "/proc/") + "/fd/" +
+           std::to_string(file_.descriptor());
   }
 
 private:
-  int descriptor_;
-  bool whole_ = false;
+  static constexpr std::size_t max_name = 200;
+
+  open_file file_;
+  bool whole_;
 };
 
 } // namespace ferry::detail

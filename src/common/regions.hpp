@@ -76,21 +76,42 @@ inline region region_of(const capture* captures, std::uint32_t index, const void
   return found;
 }
 
+/// A number or a pointer at a fixed place in a capture's memory, or in a global.
+struct field {
+  std::uint32_t holder; ///< a capture, or with `in_symbol` a host symbol
+  bool in_symbol;
+  std::uint64_t offset;
+  std::uint32_t size;
+
+  bool operator==(const field&) const = default;
+};
+
+struct known_field {
+  field place;
+  std::uint64_t bits;
+};
+
+inline std::uint64_t read_field(const field& place, const capture* captures, const void* closure,
+                                const void* const* symbols) {
+  const std::byte* at = place.offset + (place.in_symbol ? static_cast<const std::byte*>(symbols[place.holder])
+                                                        : region_of(captures, place.holder, closure).begin);
+  if (place.size == 8) return read_as<std::uint64_t>(at);
+  if (place.size == 4) return read_as<std::uint32_t>(at);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, at, place.size);
+  return bits;
+}
+
 /// What a variant assumed about its captures. It serves the launches for which exactly the same is true.
 struct memory_guards {
   struct pair {
     std::uint32_t first, second; ///< positions in `used`
     bool overlap;
   };
-  struct known_bytes {
-    std::uint32_t capture;
-    std::uint32_t offset, size;
-    std::uint64_t value;
-  };
 
   std::vector<std::uint32_t> used; ///< the captures whose memory the kernel touches
   std::vector<pair> pairs;
-  std::vector<known_bytes> constants;
+  std::vector<known_field> constants;
   bool fixed_rows = false; ///< `constants` has the length of some short rows
   bool small = true;       ///< every used region is below `small_limit`
   bool exceeds_cache = false;

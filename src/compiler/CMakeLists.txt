@@ -42,6 +42,9 @@ endforeach()
 # Only LLD's link-time optimizer, which never runs here, asks for Polly.
 target_link_options(ferry_compiler PRIVATE LINKER:--defsym=_Z18getPollyPluginInfov=ferry_do_nothing)
 
+# The linker would install handlers for crashes and interrupts, which belong to the program.
+target_link_options(ferry_compiler PRIVATE LINKER:--defsym=sigaction=ferry_do_nothing,--defsym=sigaltstack=ferry_do_nothing)
+
 # LLVM is linked statically and hidden: it loads quickly, and a driver may bring another LLVM into the process.
 execute_process(COMMAND "${LLVM_TOOLS_BINARY_DIR}/llvm-config" --link-static --libnames passes linker lto option dtlto
                         debuginfodwarf ${targets}

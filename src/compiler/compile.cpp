@@ -5,6 +5,7 @@
 #include "compiler/passes/captures.hpp"
 #include "compiler/passes/checks.hpp"
 #include "compiler/passes/exits.hpp"
+#include "compiler/passes/gains.hpp"
 #include "compiler/passes/handles.hpp"
 #include "compiler/passes/inline.hpp"
 #include "compiler/passes/link.hpp"
@@ -16,9 +17,10 @@
 #include "compiler/passes/scalars.hpp"
 #include "compiler/targets/cpu_code.hpp"
 #include "compiler/targets/cpu_driver.hpp"
+#include "compiler/targets/line_tables.hpp"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/IR/DebugInfo.h>
+
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace ferry::compiler {
@@ -34,7 +36,7 @@ void set_continuations_aside(kernel& k) {
   ValueToValueMapTy values;
   const std::unique_ptr<Module> copy = CloneModule(
       *k.module, values, [&](const GlobalValue* symbol) { return symbol != k.item && symbol != k.combine; });
-  StripDebugInfo(*copy);
+  settle_line_tables(*copy, k.request.code->name);
   raw_string_ostream out(k.result.continuation);
   WriteBitcodeToFile(*copy, out);
   for (Function& function : *k.module)
@@ -64,6 +66,7 @@ void prepare_item(kernel& k) {
   bind_captures(k);
   if (k.request.optimize) simplify_loops(k, *k.item);
   split_short_vectors(k, *k.item);
+  find_gains(k);
   insert_safepoints(k);
   set_continuations_aside(k);
 }
@@ -88,16 +91,27 @@ void compile_continuation(kernel& k, const std::string& bitcode) {
   k.module = read_module(k, bitcode);
   k.passes.run(*k.module, "globaldce");
   insert_host_polls(k);
+
   if (k.request.optimize) k.passes.run(*k.module, "default<O2>");
   emit_cpu_code(k);
 }
 
+struct fatal_error : internal_error {
+  using internal_error::internal_error;
+};
+
 /// The program's exception types never meet the compiler's.
 template <class Pipeline>
 void report_errors(const compile_request& request, compile_result& result, Pipeline pipeline) noexcept {
+  // LLVM would end the process, as for an instruction that the target lacks.
+  const ScopedFatalErrorHandler handler([](void*, const char* reason, bool) { throw fatal_error(reason); });
+  std::unique_ptr<kernel> k;
   try {
-    kernel k(request, result);
-    pipeline(k);
+    k = std::make_unique<kernel>(request, result);
+    pipeline(*k);
+  } catch (const fatal_error& problem) {
+    result.error = problem.what();
+    std::ignore = k.release(); // it is half changed
   } catch (const std::exception& problem) {
     result.error = problem.what();
   }

@@ -7,8 +7,12 @@
 namespace ferry::compiler {
 
 kernel::kernel(const compile_request& asked, compile_result& answer)
-    : request(asked), result(answer), target(asked.target, asked.processor),
+    : request(asked), result(answer), target(asked.target, asked.processor, asked.portable),
       passes(*target.machine, asked.keep_ir) {
+  result.target = target.set;
+  result.specialized = asked.specialized;
+  result.rival = asked.rival;
+  if (asked.code) result.name = asked.code->name;
   context.setDiscardValueNames(!asked.keep_ir);
   // Without a handler, an error would end the process.
   context.setDiagnosticHandlerCallBack(
@@ -24,12 +28,6 @@ void kernel::throw_if_diagnosed() const {
   if (!diagnosed_.empty()) throw internal_error(diagnosed_);
 }
 
-detail::region kernel::region_of(std::uint32_t capture) const {
-  if (request.closure) return detail::region_of(request.code->captures, capture, request.closure);
-  return {std::bit_cast<const std::byte*>(std::uint64_t(capture + 1) << 32), detail::sample_size,
-          detail::sample_size};
-}
-
 std::string kernel::where(const Instruction& instruction) const {
   const DILocation* location = instruction.getDebugLoc().get();
   while (location && location->getFilename().starts_with("/usr/") && location->getInlinedAt())
@@ -38,9 +36,10 @@ std::string kernel::where(const Instruction& instruction) const {
   return (location->getFilename() + ":" + Twine(location->getLine())).str();
 }
 
-void kernel::note(const Twine& text) {
-  std::string line = text.str();
-  if (!is_contained(result.notes, line)) result.notes.push_back(std::move(line));
+void kernel::note(const Twine& text, std::string place) {
+  detail::remark added{std::move(place), text.str()};
+  if (!is_contained(result.notes, added))
+    result.notes.insert(added.where.empty() ? result.notes.begin() : result.notes.end(), added);
 }
 
 } // namespace ferry::compiler

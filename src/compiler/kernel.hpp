@@ -33,7 +33,8 @@ inline Argument* argument(const Function& item, parameter which) {
   return item.getArg(static_cast<unsigned>(which));
 }
 
-/// A value that no item changes. It is loaded once, and passed to the item.
+/// A value that no item changes. It is loaded once, and passed to the item. `result.parameters` has its
+/// place.
 struct invariant {
   std::string global; ///< that holds it, or empty
   unsigned holder;    ///< otherwise, the parameter that points to what holds it
@@ -75,13 +76,16 @@ struct kernel {
   bool has_fma() const { return request.gpu ? request.gpu->has_fma : target.has_fma; }
 
   /// A capture's memory at the launch that asked for this variant.
-  detail::region region_of(std::uint32_t capture) const;
+  detail::region region_of(std::uint32_t capture) const { return request.view->region_of(capture); }
+  std::optional<std::uint64_t> read(const detail::field& place) const {
+    return request.view->read(place, result.symbols.data());
+  }
 
   /// "file:line" of the user's code that an instruction came from.
   std::string where(const Instruction& instruction) const;
 
   /// Adds a line to what FERRY_LOG=compile prints, unless it is there already.
-  void note(const Twine& text);
+  void note(const Twine& text, std::string place = {});
 
   /// Throws the errors that LLVM has reported, such as for inline assembly that it cannot read.
   void throw_if_diagnosed() const;

@@ -48,6 +48,12 @@ public:
     keep_thread_local_code_on_host(module_);
     const std::vector<std::pair<Function*, GlobalVariable*>> stages = replace_stage_markers();
     for (const auto& [function, descriptor] : stages) describe_stage(*function, *descriptor);
+    if (!stages.empty()) {
+      auto descriptors = to_vector_of<Constant*>(make_second_range(stages));
+      descriptors.push_back(ConstantPointerNull::get(build_.getPtrTy()));
+      appendToGlobalDtors(module_, caller_of("ferry_unload_stages", table(descriptors)),
+                          registration_priority);
+    }
     embed_exports();
     if (!listed_.empty()) appendToUsed(module_, listed_);
     remove_unwind_points();
@@ -232,8 +238,9 @@ private:
                   entry.function->hasAvailableExternallyLinkage()
               ? static_cast<Constant*>(entry.function)
               : GlobalAlias::create(GlobalValue::PrivateLinkage, "ferry.own", entry.function));
-    Constant* exports = global(ConstantStruct::getAnon(
-        {describe_module(code), table(addresses), build_.getInt64(addresses.size())}));
+    Constant* exports = global(
+        ConstantStruct::getAnon({describe_module(code), table(addresses), build_.getInt64(addresses.size()),
+                                 build_.getInt64(xxh3_64bits(code.bitcode))}));
     add_to_section(embedded_ir::exports_section, exports);
     appendToGlobalCtors(module_, caller_of("ferry_register_exports", exports), registration_priority);
     appendToGlobalDtors(module_, caller_of("ferry_unregister_exports", exports), registration_priority);

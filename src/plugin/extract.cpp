@@ -22,7 +22,9 @@ bool is_library_code(StringRef mangled) {
   if (!mangled.consume_front("_Z")) return false;
   mangled = mangled.ltrim("ZNKRO");
   return any_of(ArrayRef<StringRef>{"St", "Sa", "9__gnu_cxx", "5ferry6detail", "5ferry5array", "5ferry5shape",
-                                    "5ferry8ceil_div", "5ferry8constant", "5ferry10host_guard"},
+                                    "5ferry8ceil_div", "5ferry8constant", "5ferry10host_guard",
+                                    "5ferry8for_each", "5ferry8generate", "5ferry3sum", "5ferry6reduce",
+                                    "5ferry11reduce_into"},
                 [&](StringRef prefix) { return mangled.starts_with(prefix); });
 }
 
@@ -54,12 +56,14 @@ class extractor final : ValueMaterializer {
 public:
   extractor(Module& host, StringRef features)
       : host_(host), context_(host.getContext()), features_(features), module_("ferry", context_),
-        debug_(module_) {
+        debug_(module_), has_lines_(!host.debug_compile_units().empty()) {
     module_.setTargetTriple(host.getTargetTriple());
     module_.setDataLayout(host.getDataLayout());
     module_.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
     debug_.createCompileUnit(dwarf::DW_LANG_C_plus_plus_14, debug_.createFile("ferry", ""), "ferry", true, "",
-                             0, "", DICompileUnit::NoDebug);
+                             0, "", has_lines_ ? DICompileUnit::LineTablesOnly : DICompileUnit::NoDebug);
+    module_.getOrInsertNamedMetadata(embedded_ir::features_metadata)
+        ->addOperand(MDNode::get(context_, MDString::get(context_, features)));
   }
 
   extracted run(ArrayRef<root> roots) {
@@ -172,7 +176,7 @@ private:
   void copy_body(Function& from, Function& to) {
     DISubprogram* scope = nullptr;
     if (const DISubprogram* source = from.getSubprogram(); source && !is_library_code(from.getName())) {
-      DIFile* file = debug_.createFile(source->getFilename(), "");
+      DIFile* file = debug_.createFile(source->getFilename(), has_lines_ ? source->getDirectory() : "");
       scope = debug_.createFunction(file, source->getName(), "", file, source->getLine(),
                                     debug_.createSubroutineType({}), source->getLine(), DINode::FlagZero,
                                     DISubprogram::SPFlagDefinition);
@@ -213,6 +217,7 @@ private:
   StringRef features_;
   Module module_;
   DIBuilder debug_;
+  bool has_lines_; ///< the file is built with -g
   ValueToValueMapTy values_;
   DenseMap<Function*, Function*> bodies_;
   SmallVector<std::pair<GlobalObject*, GlobalObject*>> pending_;

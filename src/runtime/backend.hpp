@@ -25,15 +25,16 @@ struct device_info {
   int vector_bits;
   instruction_set target = instruction_set::native;
   const gpu_spec* gpu = nullptr;
+
+  // Of the CPU:
+  std::vector<instruction_set> instruction_sets{}; ///< that kernels may use, widest first
+  std::string identity{};                          ///< differs where native code may
 };
 
 /// A variant's code, loaded on a device.
 class program {
 public:
   virtual ~program() = default;
-
-  /// Tests the guards that only this kind of device has.
-  virtual bool fits(const stage_use&) const { return true; }
 };
 
 /// A launch on its way.
@@ -60,6 +61,9 @@ public:
 
   /// Null for the CPU, whose memory is the host's.
   virtual gpu_context* context() { return nullptr; }
+
+  /// Tests the guards that only this kind of device has.
+  virtual bool fits(const variant&, const stage_use&) const { return true; }
 
   virtual std::unique_ptr<program> load(const variant& compiled) = 0;
 

@@ -6,6 +6,7 @@
 #include <ferry/error.hpp>
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace ferry::detail {
 namespace {
@@ -63,7 +64,7 @@ bool arrays_travel() { return travelled.load(std::memory_order_relaxed); }
 
 void make_host_wait(array_storage& array) {
   if (!arrays_travel()) travelled = true;
-  __atomic_store_n(&array.away, true, __ATOMIC_RELAXED);
+  if (!is_away(array)) __atomic_fetch_or(&array.state, storage::away, __ATOMIC_RELAXED);
 }
 
 bool try_mirror(array_storage& array, gpu_context& device) {
@@ -181,6 +182,25 @@ bool evict_idle_array(gpu_context& device) {
   return true;
 }
 
+void evacuate_devices() noexcept {
+  if (!arrays_travel()) return;
+  auto room = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE));
+  for (const storage_handle& array : storages_where([](const array_storage& any) { return is_away(any); })) {
+    const std::optional<claim> own = claim::attempt(*array);
+    if (!own || array->bytes > room) continue;
+    room -= array->bytes;
+    try {
+      settle_guards(*array);
+      for (std::size_t k = array->mirrors.size(); k-- > 0;)
+        if (gpu_context& device = *array->mirrors[k].device; device.usable() && idle_since(*array, device))
+          evict(*array, device);
+      if (std::ranges::all_of(array->mirrors, &gpu_context::usable, &mirror::device))
+        bring_home(*array, whole(*array), intent::read);
+    } catch (const error&) { // NOLINT(bugprone-empty-catch): whoever reads the array will be told
+    }
+  }
+}
+
 void return_to_owner(array_storage& array) noexcept try {
   if (array.borrowed())
     bring_home(array, whole(array), intent::read);
@@ -192,6 +212,7 @@ void return_to_owner(array_storage& array) noexcept try {
 
 void ferry_bring_home(storage* owner, const void* data, std::size_t bytes, intent wanted) {
   auto& array = static_cast<array_storage&>(*owner);
+  if (!(__atomic_fetch_and(&array.state, ~storage::unseen, __ATOMIC_ACQUIRE) & storage::away)) return;
   const claim own(array);
   settle_guards(array);
   const bool all = wanted == intent::update && ++array.slow_visits > 64 + array.bytes / bytes_per_slow_visit;
@@ -202,7 +223,7 @@ void bring_address_home(const void* first, std::size_t bytes, intent wanted) {
   const auto *begin = static_cast<const std::byte*>(first), *end = begin + bytes;
   while (const storage_handle array = begin < end ? find_storage(begin, end - begin) : nullptr) {
     begin = array->data + array->bytes;
-    if (!__atomic_load_n(&array->away, __ATOMIC_ACQUIRE)) continue;
+    if (!is_away(*array)) continue;
     const claim own(*array);
     settle_guards(*array);
     bring_home(*array, array->range_of(first, bytes), wanted);

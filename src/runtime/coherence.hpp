@@ -49,6 +49,9 @@ void refresh_guards(array_storage& array);
 /// Frees the mirror of the unclaimed array that the device used longest ago. Returns false if there is none.
 bool evict_idle_array(gpu_context& device);
 
+/// Brings home all that is only on a device, for the static destructors that run after a driver's.
+void evacuate_devices() noexcept;
+
 /// Leaves the values in memory that the user owns, as the array goes. Needs no claim.
 void return_to_owner(array_storage& array) noexcept;
 

@@ -1,28 +1,42 @@
 #include "runtime/continuations.hpp"
 
 #include "runtime/compiler_library.hpp"
-#include "runtime/loader.hpp"
+#include "runtime/disk_cache.hpp"
 #include "runtime/process.hpp"
-
-#include <dlfcn.h>
+#include "runtime/stored_variants.hpp"
+#include "runtime/trace.hpp"
 
 namespace ferry::detail {
+namespace {
 
-resume_function continuations::after(std::int32_t resume_number,
-                                     std::chrono::nanoseconds& compile_time) const {
-  if (!ready_.load(std::memory_order_acquire)) {
-    const std::lock_guard lock(process_mutex());
-    if (!ready_) {
-      const compile_result made =
-          compile_continuation(variant_.name.c_str(), variant_.compiled.continuation, host_backend().info());
-      void* library = load_shared_object(made.code, variant_.compiled.symbols);
-      after_exit_ = reinterpret_cast<resume_function>(dlsym(library, "ferry_resume_exit"));
-      after_safepoint_ = reinterpret_cast<resume_function>(dlsym(library, "ferry_resume_safepoint"));
-      ready_ = true;
-      compile_time = made.compile_time;
-    }
+std::string code_of(const variant& source) {
+  if (!source.compiled.continuation_code.empty()) return source.compiled.continuation_code;
+  const std::string key = continuation_key(source.compiled.continuation);
+  for (const disk_cache::entry& stored : disk_cache::read(key)) {
+    disk_cache::mark_used(stored);
+    return stored.payload;
   }
-  return resume_number > 0 ? after_exit_ : after_safepoint_;
+  const std::string code =
+      compile_continuation(request_for(host_backend().info()), source.name, source.compiled.continuation);
+  disk_cache::write(key, "continuation", code);
+  return code;
+}
+
+} // namespace
+
+bool continuations::exist() const {
+  return !variant_.compiled.continuation.empty() || !variant_.compiled.continuation_code.empty();
+}
+
+void continuations::load() const {
+  const std::lock_guard lock(process_mutex());
+  if (ready_) return;
+  const std::string code = code_of(variant_);
+  const trace_span span(activity::set_up, "loading a continuation", "cpu", code.size());
+  const shared_object& library = library_.emplace(code, variant_.name, variant_.compiled);
+  after_exit_ = reinterpret_cast<resume_function>(library.find("ferry_resume_exit"));
+  after_safepoint_ = reinterpret_cast<resume_function>(library.find("ferry_resume_safepoint"));
+  ready_ = true;
 }
 
 } // namespace ferry::detail

@@ -3,6 +3,7 @@
 #include "runtime/item.hpp"
 #include "runtime/jobs.hpp"
 #include "runtime/runs.hpp"
+#include "runtime/section_kernel.hpp"
 
 #include <ferry/start_copy.hpp>
 
@@ -11,9 +12,7 @@
 namespace ferry::detail {
 namespace {
 
-bool is_away(const layout& elements) {
-  return elements.owner && __atomic_load_n(&elements.owner->away, __ATOMIC_ACQUIRE);
-}
+bool is_away(const layout& elements) { return elements.owner && is_away(*elements.owner); }
 
 array_storage& array_of(const layout& elements) { return static_cast<array_storage&>(*elements.owner); }
 
@@ -33,6 +32,14 @@ claim claim_both(const layout& first, const layout& second) {
   both.push_back(share(first.owner));
   both.push_back(share(second.owner));
   return claim(std::move(both));
+}
+
+/// Whether the host may hold a reference to an element, which must go on showing its value. Wants the claim.
+bool may_be_referenced(const layout& elements) {
+  return !(__atomic_load_n(&elements.owner->state, __ATOMIC_RELAXED) & storage::unseen) &&
+         !array_of(elements)
+              .holders.where(range_of(elements), [](holder_set holders) { return holders == host_holder; })
+              .empty();
 }
 
 void prepare_to_overwrite(const layout& to) {
@@ -107,7 +114,8 @@ bool copy_on_device(const layout& to, const layout& from, gpu_context& device) {
 void copy_claimed(const layout& to, const layout& from) {
   for (const layout* side : {&to, &from})
     if (side->owner) settle_guards(array_of(*side));
-  gpu_context* device = to.owner && from.owner && is_dense(to) && is_dense(from)
+  gpu_context* device = to.owner && from.owner && is_dense(to) && is_dense(from) && !may_be_referenced(to)
+
                             ? device_with_all(array_of(from), range_of(from))
                             : nullptr;
   if (!device || !copy_on_device(to, from, *device)) {
@@ -116,6 +124,30 @@ void copy_claimed(const layout& to, const layout& from) {
     copy_on_host(to, from);
   }
   if (to.owner) refresh_guards(array_of(to));
+}
+
+/// The device that has a section with gaps between its rows, which on the host would take the gaps along.
+gpu_context* device_of_section(const layout& elements) {
+  if (!is_away(elements) || is_dense(elements) || current_item()) return nullptr;
+  const claim own(array_of(elements));
+  const auto stale = [](holder_set holders) { return holders != host_holder; };
+  return array_of(elements).holders.where(range_of(elements), stale).empty()
+             ? nullptr
+             : last_device(array_of(elements));
+}
+
+/// Returns false if the host should do it.
+bool copy_section(const layout& to, const layout& from) {
+  gpu_context* device = device_of_section(to);
+  if (!device) device = device_of_section(from);
+  if (!device || !to.owner) return false;
+  if (const claim own(array_of(to)); may_be_referenced(to)) return false;
+  if (!overlap(to, from)) return copy_by_kernel(to, from, *device);
+  const index_t count = count_items("assign", to.extents, to.rank), stride = 1;
+  const allocation spare = allocate(&count, 1, to.element_size, 1, false);
+  const storage_ref owner(spare.owner);
+  const layout between{spare.data, to.element_size, 1, &count, &stride, spare.owner};
+  return copy_by_kernel(between, from, *device) && copy_by_kernel(to, between, *device);
 }
 
 /// A layout that outlives its handle.
@@ -137,10 +169,12 @@ void fill(const layout& to, const void* value) {
   if (!is_away(to)) return fill_on_host(to, value);
   const auto* bytes = static_cast<const std::byte*>(value);
   const std::vector<std::byte> pattern(bytes, bytes + to.element_size); // it may be one of the elements
+  const index_t none[max_rank] = {}, count = count_items("fill", to.extents, to.rank), each[] = {count, 1};
+  if (copy_section(to, {const_cast<std::byte*>(pattern.data()), to.element_size, 2, each, none})) return;
   array_storage& array = array_of(to);
   const claim own(array);
   settle_guards(array);
-  if (gpu_context* device = is_dense(to) ? last_device(array) : nullptr) {
+  if (gpu_context* device = is_dense(to) && !may_be_referenced(to) ? last_device(array) : nullptr) {
     fill_on_device(to, pattern.data(), *device);
   } else {
     prepare_to_overwrite(to);
@@ -152,6 +186,7 @@ void fill(const layout& to, const void* value) {
 void copy(const layout& to, const layout& from) {
   if (is_empty(to)) return;
   if (!is_away(to) && !is_away(from)) return copy_on_host(to, from);
+  if (copy_section(to, from)) return;
   const claim both = claim_both(to, from);
   copy_claimed(to, from);
 }

@@ -16,7 +16,8 @@ statistics stats() {
           .bytes_to_host = totals.bytes_to_host,
           .items_resumed = totals.items_resumed,
           .host_fallbacks = totals.host_fallbacks,
-          .vectorized = totals.vectorized};
+          .vectorized = totals.vectorized,
+          .specializations = totals.specializations};
 }
 
 } // namespace ferry

@@ -11,6 +11,7 @@ struct counters {
   std::atomic<std::uint64_t> compiling_launches;
   std::atomic<std::uint64_t> compilations;
   std::atomic<std::uint64_t> vectorized;
+  std::atomic<std::uint64_t> specializations;
   std::atomic<std::uint64_t> bytes_to_device;
   std::atomic<std::uint64_t> bytes_to_host;
   std::atomic<std::uint64_t> host_fallbacks;

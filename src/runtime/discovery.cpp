@@ -4,6 +4,7 @@
 #include "runtime/libraries.hpp"
 #include "runtime/process.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/trace.hpp"
 
 namespace ferry::detail {
 namespace {
@@ -25,6 +26,7 @@ void search(device_kind kind, back_end_state& state) {
   std::string problem;
   discovery seen;
   const settings& chosen = current_settings();
+  const trace_span span(activity::set_up, "finding devices", name_of(kind));
   if (void* entry = load_entry(name_of(kind), "ferry_discover", problem))
     reinterpret_cast<decltype(&ferry_discover)>(entry)({state.thorough, chosen.allows(feature::spirv)}, seen);
   else

@@ -1,7 +1,8 @@
 #include "runtime/exports.hpp"
 
+#include "runtime/process.hpp"
+
 #include <algorithm>
-#include <mutex>
 
 #include <unordered_map>
 
@@ -11,6 +12,7 @@ namespace {
 /// Not `process_mutex`: files register under the dynamic linker's lock, which a compilation takes under that
 /// one.
 constinit std::mutex mutex;
+constinit std::atomic<unsigned> unloaded{0};
 
 struct registry {
   std::vector<const embedded_exports*> files;
@@ -36,7 +38,10 @@ void ferry_unregister_exports(const embedded_exports* exports) noexcept {
   std::erase(all.files, exports);
   if (all.indexed > 0) all.functions = {};
   all.indexed = 0;
+  unloaded += !process_is_ending();
 }
+
+unsigned files_unloaded() { return unloaded.load(std::memory_order_relaxed); }
 
 exported_function find_export(const void* address) {
   const std::lock_guard lock(mutex);
@@ -44,7 +49,7 @@ exported_function find_export(const void* address) {
   for (; all.indexed < all.files.size(); ++all.indexed) {
     const embedded_exports& file = *all.files[all.indexed];
     for (std::uint64_t k = 0; k < file.function_count; ++k)
-      all.functions.try_emplace(file.functions[k], &file.module, k);
+      all.functions.try_emplace(file.functions[k], &file.module, k, file.hash);
   }
   const auto found = all.functions.find(address);
   return found == all.functions.end() ? exported_function{} : found->second;

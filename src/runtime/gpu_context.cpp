@@ -4,6 +4,7 @@
 #include "runtime/counters.hpp"
 #include "runtime/process.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/trace.hpp"
 
 #include <ferry/error.hpp>
 
@@ -47,6 +48,7 @@ device_block::~device_block() {
 }
 
 void channel::upload(device_address to, const std::byte* from, std::size_t bytes) {
+  const trace_span span(activity::copy, "to the device", context.id, bytes);
   const auto zero_at = [&](std::size_t at) { return is_zero(from + at, std::min(zero_stretch, bytes - at)); };
   std::size_t sent = 0;
   bool zero = zero_at(0);
@@ -60,11 +62,18 @@ void channel::upload(device_address to, const std::byte* from, std::size_t bytes
       sent += last - first;
     }
   }
+  if (tracing()) stream->finish();
   totals.bytes_to_device += sent;
   log_copy(sent, "to", context.id);
 }
 
 void channel::download(std::byte* to, device_address from, std::size_t bytes) {
+  const trace_span span(activity::copy, "to the host", context.id, bytes);
+  download_after_kernel(to, from, bytes);
+  if (tracing()) stream->finish();
+}
+
+void channel::download_after_kernel(std::byte* to, device_address from, std::size_t bytes) {
   stream->download(to, from, bytes);
   totals.bytes_to_host += bytes;
   log_copy(bytes, "from", context.id);
@@ -80,7 +89,9 @@ channel_lease::channel_lease(gpu_context& context) {
       return;
     }
   }
+  const trace_span span(activity::set_up, "a stream", context.id);
   held_ = std::make_unique<channel>(context, context.driver.make_stream());
+  watch_for_exit();
 }
 
 channel_lease::~channel_lease() {
@@ -124,6 +135,7 @@ device_block gpu_context::try_allocate(std::size_t bytes) {
       pooled_bytes_ -= size;
       return {*this, kept.mapped(), size};
     }
+    const trace_span span(activity::allocate, "device memory", id, size);
     if (void* buffer = driver.allocate(size)) return {*this, buffer, size};
   } while (empty_pool() || evict_idle_array(*this));
   return {};
@@ -137,9 +149,9 @@ device_block gpu_context::allocate(std::size_t bytes) {
 
 void gpu_context::throw_full(std::size_t bytes) const {
   const gpu_description& limits = driver.describe();
-  throw device_error(id + ": there is not enough memory for " + std::to_string(bytes) +
-                     " more bytes. The device has " + std::to_string(limits.memory) + ", and at most " +
-                     std::to_string(limits.max_allocation) + " for one array");
+  throw device_full(id + ": there is not enough memory for " + std::to_string(bytes) +
+                    " more bytes. The device has " + std::to_string(limits.memory) + ", and at most " +
+                    std::to_string(limits.max_allocation) + " for one array");
 }
 
 void gpu_context::recycle(void* buffer, std::size_t bytes) noexcept {
@@ -150,6 +162,11 @@ void gpu_context::recycle(void* buffer, std::size_t bytes) noexcept {
     pooled_bytes_ += bytes;
     return;
   }
+  release(buffer, bytes);
+}
+
+void gpu_context::release(void* buffer, std::size_t bytes) noexcept {
+  const trace_span span(activity::free, "device memory", id, bytes);
   driver.release(buffer);
 }
 
@@ -158,7 +175,7 @@ bool gpu_context::empty_pool() {
   const auto freed = std::exchange(pool_, {});
   pooled_bytes_ = 0;
   lock.unlock();
-  for (const auto& [bytes, buffer] : freed) driver.release(buffer);
+  for (const auto& [bytes, buffer] : freed) release(buffer, bytes);
   return !freed.empty();
 }
 

@@ -4,12 +4,19 @@
 #include "common/gpu_driver.hpp"
 #include "runtime/holders.hpp"
 
+#include <ferry/error.hpp>
+
 #include <mutex>
+#include <shared_mutex>
 #include <utility>
 
 namespace ferry::detail {
 
 class gpu_context;
+
+struct device_full : device_error {
+  using device_error::device_error;
+};
 
 /// Device memory, which goes back to its pool. No work that uses it may be running then.
 class device_block {
@@ -42,6 +49,9 @@ struct channel {
   /// Counts and logs the bytes. Stretches of zeros are not sent, but filled in by the device.
   void upload(device_address to, const std::byte* from, std::size_t bytes);
   void download(std::byte* to, device_address from, std::size_t bytes);
+
+  /// Under FERRY_TRACE those two wait, to be timed. This does not, and counts as a part of the kernel.
+  void download_after_kernel(std::byte* to, device_address from, std::size_t bytes);
 };
 
 /// One thread's use of a channel. Its holder waits for the work that it starts.
@@ -78,11 +88,15 @@ public:
   const std::string id;
   const holder_set holder;
 
+  /// Each launch shares it. One that finds the memory full takes it alone, and tries again.
+  std::shared_mutex launches;
+
 private:
   friend class device_block;
   friend class channel_lease;
 
   void recycle(void* buffer, std::size_t bytes) noexcept;
+  void release(void* buffer, std::size_t bytes) noexcept;
   bool empty_pool();
   void require_usable() const;
 

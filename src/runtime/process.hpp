@@ -21,14 +21,22 @@ inline void note_acquire(const void* address) {
   if (__tsan_acquire) __tsan_acquire(address);
 }
 
-/// Guards compiling, loading and the lists of variants. `fork` takes it, so a child finds them whole.
+/// Guards loading and the lists of variants. `fork` takes it, so a child finds them whole.
 std::recursive_mutex& process_mutex();
 
-/// Guards the register of arrays, and is held briefly. `fork` takes it after the other.
+/// Guards the compiler. `fork` takes it second.
+std::mutex& compiler_mutex();
+
+/// Guards the register of arrays, and is held briefly. `fork` takes it last.
 std::mutex& storage_mutex();
 
 /// How many forks lie between the first process and this one.
 unsigned fork_generation();
+
+/// Before any static that exists now is destroyed, a driver's among them, `process_is_ending` will turn true
+/// and arrays will come home.
+void watch_for_exit();
+bool process_is_ending();
 
 /// Starts a detached thread that takes no asynchronous signal. Throws `device_error` if it cannot.
 void start_thread(const char* name, std::function<void()> body);

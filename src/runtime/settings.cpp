@@ -1,5 +1,7 @@
 #include "runtime/settings.hpp"
 
+#include "runtime/trace.hpp"
+
 #include <ferry/error.hpp>
 
 #include <algorithm>
@@ -12,7 +14,13 @@ namespace {
 
 using word_list = const std::vector<std::string_view>&;
 
-constexpr int max_threads = 4096;
+constexpr int max_threads = 4096, usual_cache_mib = 256, max_cache_mib = 1 << 20;
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -49,20 +57,40 @@ unsigned set_of(const char* name, word_list words) {
   return bits;
 }
 
-int thread_count() {
-  const std::string value = variable("FERRY_THREADS");
-  if (value.empty()) return 0;
+int number(const char* name, int most, int otherwise) {
+  const std::string value = variable(name);
+  if (value.empty()) return otherwise;
   int count = 0;
   const char* last = value.data() + value.size();
-  if (std::from_chars(value.data(), last, count).ptr != last || count < 1 || count > max_threads)
-    reject("FERRY_THREADS", value, "a whole number from 1 to " + std::to_string(max_threads));
+  if (std::from_chars(value.data(), last, count).ptr != last || count < 1 || count > most)
+    reject(name, value, "a whole number from 1 to " + std::to_string(most));
   return count;
+}
+
+/// Absolute, since the program may change its working directory. A privileged program has no such settings.
+std::filesystem::path path_in(const char* name) {
+  const char *value = secure_getenv(name), *home = secure_getenv("HOME");
+  std::string text(trimmed(value ? value : ""));
+  if (text.starts_with("~/") && home) text.replace(0, 1, home); // as a settings file leaves it
+  std::error_code ignored;
+  return text.empty() ? std::filesystem::path() : std::filesystem::absolute(text, ignored);
+}
+
+std::filesystem::path cache_folder() {
+  for (const auto& [name, below] :
+       {std::pair("FERRY_CACHE_DIR", ""), {"XDG_CACHE_HOME", "ferry"}, {"HOME", ".cache/ferry"}})
+    if (const std::filesystem::path path = path_in(name); !path.empty()) return path / below;
+  return {};
 }
 
 settings read_settings() {
   settings found;
   found.device = variable("FERRY_DEVICE");
-  found.threads = thread_count();
+  found.threads = number("FERRY_THREADS", max_threads, 0);
+  found.cache_folder = cache_folder();
+  found.cache_bytes = std::uintmax_t(number("FERRY_CACHE_MIB", max_cache_mib, usual_cache_mib)) << 20;
+  found.trace_file = path_in("FERRY_TRACE");
+  found.specializes_at_once = one_of("FERRY_SPECIALIZE", {"hot", "always"}) != 0;
   found.cpu = instruction_set(
       one_of("FERRY_CPU", {std::begin(instruction_set_names), std::end(instruction_set_names)}));
   found.strict = strictness(one_of("FERRY_STRICT", {"0", "1", "all"}));
@@ -70,6 +98,7 @@ settings read_settings() {
   found.logged = set_of("FERRY_LOG", {"devices", "launches", "copies", "compile", "exits", "ir"});
   found.disabled =
       set_of("FERRY_DISABLE", {"simd", "optimize", "specialize", "fusion", "cache", "spirv", "precompiled"});
+  if (!found.trace_file.empty()) open_trace(found.trace_file);
   return found;
 }
 
@@ -82,9 +111,7 @@ const settings& current_settings() {
 }
 
 std::string normalized(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  std::string result(text.substr(0, text.find_last_not_of(space) + 1));
+  std::string result(trimmed(text));
   for (char& letter : result)
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   return result;

@@ -2,6 +2,7 @@
 
 #include "common/compiler_interface.hpp"
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,10 @@ struct settings {
   instruction_set cpu = instruction_set::native;
   strictness strict = strictness::off;
   bool embed_ir = false;
+  bool specializes_at_once = false;
+  std::filesystem::path cache_folder; ///< absolute, or empty for none
+  std::uintmax_t cache_bytes = 0;
+  std::string trace_file;
   unsigned logged = 0;
   unsigned disabled = 0;
 

@@ -4,6 +4,7 @@
 #include "runtime/coherence.hpp"
 #include "runtime/process.hpp"
 #include "runtime/text.hpp"
+#include "runtime/trace.hpp"
 
 #include <ferry/error.hpp>
 
@@ -55,7 +56,9 @@ array_storage::~array_storage() {
     if (borrowed()) --borrowed_count;
   }
   if (!mirrors.empty()) return_to_owner(*this);
-  if (!borrowed()) release_memory(block);
+  if (borrowed()) return;
+  const trace_span span(activity::free, "an array", "cpu", bytes);
+  release_memory(block);
 }
 
 byte_range array_storage::range_of(const void* first, std::size_t size) const {
@@ -130,8 +133,11 @@ array_storage* claim::take_all() {
 claim::~claim() {
   for (const storage_handle& array : arrays_) {
     note_release(&array->claimed);
-    note_release(&array->away);
-    __atomic_store_n(&array->away, !array->holders.all_on_host_only(), __ATOMIC_RELEASE);
+    note_release(&array->state);
+    if (array->holders.all_on_host_only())
+      __atomic_fetch_and(&array->state, ~storage::away, __ATOMIC_RELEASE);
+    else
+      make_host_wait(*array);
     array->claimed = false;
     array->claimed.notify_all();
   }
@@ -158,6 +164,8 @@ allocation allocate(const index_t* extents, int rank, std::size_t element_size, 
                     bool zeroed) {
   const std::size_t bytes = count_bytes("ferry::array", extents, rank, element_size);
   if (bytes == 0) return {nullptr, nullptr};
+
+  const trace_span span(activity::allocate, "an array", "cpu", bytes);
   const memory_block block = allocate_memory(bytes, alignment, zeroed);
   if (!block.data)
     throw device_error("ferry::array: there is not enough memory for " +

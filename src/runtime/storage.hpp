@@ -49,6 +49,10 @@ struct array_storage final : counted {
   std::size_t slow_visits = 0; ///< of the host, since a device last used the array
 };
 
+inline bool is_away(const storage& owner) {
+  return __atomic_load_n(&owner.state, __ATOMIC_ACQUIRE) & storage::away;
+}
+
 /// One count on an array's storage.
 struct storage_releaser {
   void operator()(array_storage* owner) const { ferry_release(owner); }

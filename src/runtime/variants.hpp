@@ -1,48 +1,48 @@
+// Each stage's list of variants, and the choice among them.
 #pragma once
 
-#include "runtime/backend.hpp"
-
-#include <atomic>
-#include <optional>
+#include "runtime/specializer.hpp"
+#include "runtime/variant.hpp"
 
 namespace ferry::detail {
 
-/// A stage, compiled for a device under some facts and guards. Variants are never freed: another thread may
-/// be running one.
-struct variant {
-  backend* device;
-  launch_facts facts;
-  index_t cache_bytes;
-  std::string name;
-  const stage* code;
+/// The variant that fits: from memory, from the program's precompiled code, from the disk cache, or else from
+/// the compiler. Then `compiled` is set. Completes the facts of `use` that follow from its extents.
+const variant& select_variant(backend& device, stage_use& use, bool& compiled);
 
-  std::optional<joint_stage> joint{}; ///< has `code`, for a reduction on a GPU
+/// Makes a loaded variant one of its stage's. A specialized one comes before the others.
+const variant& add_variant(stage& code, std::unique_ptr<variant> loaded);
 
-  compile_result compiled{};
-  std::unique_ptr<program> loaded{};
-  const variant* next = nullptr;
+/// Whether a new variant for this launch would have the length of its arrays' short rows compiled in.
+bool may_fix_rows(const stage_use& use);
 
-  /// Set by a back end that ran many items in scalar border code; later launches then use wide borders.
-  mutable std::atomic<bool> borders_too_wide{false};
+/// The variant for a launch's items, which is watched in case it gets hot.
+class variant_choice {
+public:
+  variant_choice(backend& device, stage_use& use, bool& compiled)
+      : chosen_(&select_variant(device, use, compiled)), items_(use.launch.count) {
+    if (specializer* watcher = chosen_->watcher.get(); watcher && watcher->is_due()) {
+      chosen_ = &watcher->choose(use, compiled);
+      watcher_ = watcher;
+    }
+  }
+
+  const variant& operator*() const { return *chosen_; }
+
+  /// `launch` returns whether it ran the variant.
+  template <class Launch>
+  bool run(Launch launch) const {
+    if (!watcher_) return launch();
+    const auto start = specializer::clock::now();
+    const bool ran = launch();
+    if (ran) watcher_->record(*chosen_, items_, specializer::clock::now() - start);
+    return ran;
+  }
+
+private:
+  const variant* chosen_;
+  index_t items_;
+  specializer* watcher_ = nullptr;
 };
-
-/// What a launch asks of one stage.
-struct stage_use {
-  const command& launch;
-  bound_stage bound;
-  std::array<index_t, 3> extents;
-  launch_facts facts; ///< but for those that follow from the extents
-  index_t result_bytes;
-};
-
-/// The variant that fits, compiled now if there is none; then `compiled` is set.
-const variant& select_variant(backend& device, const stage_use& use, bool& compiled);
-
-/// Scalar code for the launch's map stage, which counts as a part of that stage's variant.
-const variant& make_scalar_rival(const command& launch);
-
-/// Whether a rival serves a later launch of its variant too. It may have assumed more of the one it was made
-/// for.
-bool rival_fits(const variant& rival, const command& launch);
 
 } // namespace ferry::detail

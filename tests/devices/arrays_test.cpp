@@ -155,6 +155,49 @@ TEST(arrays, fill_assign_and_clone_stay_on_the_device) {
   for (index_t i = 0; i < items; ++i) ASSERT_EQ(numbers[i], i >= 3 && i < 1000 ? 123456 : 0);
 }
 
+TEST(arrays, a_reference_shows_what_assign_and_fill_write) {
+  const auto from = counting(items);
+  add(from, 1);
+  const ferry::array<int> to(items);
+  const int& third = to[2];
+  to.assign(from);
+  EXPECT_EQ(third, 4);
+  add(to.slice(10, 20), 1);
+  const int& second = to.slice(0, 10)[1];
+  to.fill(9);
+  EXPECT_EQ(second, 9);
+}
+
+TEST(arrays, a_column_is_filled_and_copied_on_the_device) {
+  const index_t h = 100, w = 203;
+  const auto plane = counting(h * w).reshape(h, w);
+  const auto bytes = ferry::generate({h, w}, [](index_t y, index_t x) { return std::uint8_t(y + x); });
+  const auto column = [&](const auto& of, index_t x) { return of.section({0, x}, {h, 1}); };
+  add(plane.reshape(h * w), 1);
+  const counts counted;
+  column(plane, 1).fill(-5);
+  column(plane, 0).assign(column(plane, w - 2));
+  const std::vector<std::uint8_t> last = column(bytes, w - 1).to_vector();
+  EXPECT_LE(counted.uploaded() + counted.downloaded(), 2000); // with the closures
+  for (index_t y = 0; y < h; ++y) {
+    ASSERT_EQ(last[y], std::uint8_t(y + w - 1));
+    ASSERT_EQ(plane(y, 0), y * w + w);
+    ASSERT_EQ(plane(y, 1), -5);
+    ASSERT_EQ(plane(y, 2), y * w + 4);
+  }
+}
+
+TEST(arrays, a_choice_among_handles_leaves_the_inputs_alone) {
+  const ferry::array<int> buffers[2] = {counting(items), counting(items)};
+  const std::vector<int> steps(items, 1);
+  const counts counted;
+  for (int t = 0; t < 4; ++t)
+    ferry::for_each(items,
+                    [=, &steps](index_t i) { buffers[(t + 1) % 2][i] = buffers[t % 2][i] + steps[i]; });
+  EXPECT_EQ(counted.downloaded(), 0);
+  expect_counting(buffers[0], 4);
+}
+
 TEST(arrays, generated_values_and_totals_stay_on_the_device) {
   const ferry::array<index_t> total(1);
   ferry::array<index_t> shares;

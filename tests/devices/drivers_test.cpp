@@ -77,7 +77,11 @@ TEST_P(driver, a_forked_child_runs_on_the_cpu) {
                {"a forked process", "child total=200", "cannot be used after fork", "parent total=100"});
 }
 
-TEST_P(driver, a_static_destructor_may_launch) {
+TEST_P(driver, each_launch_needs_room_only_for_its_own_slices) {
+  run_scenario("crowd", {"STAND_IN_MEMORY=3200000"}, 0, {"wrong=0"});
+}
+
+TEST_P(driver, a_static_destructor_may_launch_on_what_the_device_had) {
   run_scenario("launch_at_exit", {}, 0, {"at exit total=100"});
 }
 

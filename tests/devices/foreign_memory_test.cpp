@@ -72,6 +72,13 @@ TEST(borrow, the_cpu_follows_pointers_into_it) {
   expect_counting(numbers, 3);
 }
 
+TEST(borrow, memory_that_is_const) {
+  static const int table[] = {3, 4, 5};
+  const int* pointer = table;
+  const auto kept = ferry::borrow(pointer, 3);
+  EXPECT_EQ(ferry::sum(3, [=](index_t i) { return pointer[i] + kept[i]; }), 24);
+}
+
 TEST(borrow, memory_at_any_alignment) {
   std::vector<int> owned = counting(items + 3).to_vector();
   for (int first = 0; first < 4; ++first) {

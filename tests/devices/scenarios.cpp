@@ -4,10 +4,12 @@
 
 #include <ferry/ferry.hpp>
 
+#include <atomic>
 #include <cstdio>
 #include <dlfcn.h>
 #include <map>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 using ferry::index_t;
@@ -119,19 +121,32 @@ void launch_at_exit() {
   at_exit.wanted = true;
   at_exit.numbers = ferry::array<int>(100);
   add_one(at_exit.numbers);
-  static_cast<void>(at_exit.numbers.read());
+}
+
+/// The device has room for one of these launches at a time, and not for `large`.
+void crowd() {
+  const index_t n = 1 << 19;
+  const ferry::array<int> large(4 * n);
+  for (index_t first = 0; first < large.size(); first += n / 2) add_one(large.slice(first, first + n / 2));
+  std::atomic<int> wrong = large.to_vector() != std::vector<int>(4 * n, 1);
+  const auto work = [&] {
+    const ferry::array<int> own(n);
+    for (int round = 0; round < 5; ++round) wrong += report_error([&] { add_one(own); });
+    wrong += own.get(n - 1) != 5;
+  };
+  std::jthread other(work);
+  work();
+  other.join();
+  std::printf("wrong=%d\n", wrong.load());
 }
 
 } // namespace
 
 int main(int, char** argv) try {
-  const std::map<std::string, void (*)()> scenarios{{"describe", describe},
-                                                    {"exit_twice", exit_twice},
-                                                    {"evict", evict},
-                                                    {"fail_each_call", fail_each_call},
-                                                    {"lose_the_device", lose_the_device},
-                                                    {"fork", fork_child},
-                                                    {"launch_at_exit", launch_at_exit}};
+  const std::map<std::string, void (*)()> scenarios{
+      {"describe", describe}, {"exit_twice", exit_twice},         {"evict", evict},
+      {"crowd", crowd},       {"fail_each_call", fail_each_call}, {"lose_the_device", lose_the_device},
+      {"fork", fork_child},   {"launch_at_exit", launch_at_exit}};
   return report_error(scenarios.at(argv[1]));
 } catch (...) {
   return 2;

@@ -64,6 +64,11 @@ TEST_F(tool, emit_writes_a_file_for_each_kernel_and_target) {
   }
 }
 
+TEST_F(tool, an_instruction_that_the_target_lacks_is_an_error) {
+  expect_tool({"emit", SCENARIOS, "--target", "hip:gfx700", "-o", folder}, 1,
+              {"scenarios.cpp:", "could not be compiled"});
+}
+
 TEST_F(tool, emit_refuses_bad_input) {
   fs::create_directories(folder);
   const auto refuses = [&](const std::string& program, const char* target, const char* why) {

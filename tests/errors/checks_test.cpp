@@ -146,6 +146,7 @@ TEST(checks, division_of_the_lowest_value) {
 }
 
 TEST(checks, can_be_switched_off) {
+  if (is_precompiled()) GTEST_SKIP() << "precompiled code always checks";
   const auto whole = noise<int>(1, items);
   whole.prefetch(); // a device is sent the slice only
   const auto past_the_slice = [part = whole.slice(0, 10)](index_t i) { return part[i]; };

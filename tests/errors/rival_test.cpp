@@ -20,7 +20,7 @@ TEST(rival, results_side_effects_and_exit_counts_stay_exact) {
     const counts counted;
     ASSERT_EQ(ferry::sum(many, kernel), many * (many - 1) / 2 + exiting);
     ASSERT_EQ(counted.resumed(), exiting);
-    ASSERT_EQ(counted.compilations(), round == 0 ? 2 : 0);
+    ASSERT_EQ(counted.compilations(), unless_precompiled(round == 0 ? 2 : 0));
   }
   EXPECT_EQ(visits.to_vector(), std::vector<int>(many, repeats));
 }

@@ -17,8 +17,8 @@ TEST(captures, scalars_have_their_values_at_launch_and_compile_once) {
     by_reference += 3;
     check_vectorized([by_value, &by_reference](index_t i) { return by_value * double(i + by_reference); });
   }
-  EXPECT_EQ(counted.compilations(), 1);
-  EXPECT_EQ(counted.cache_hits(), 4);
+  EXPECT_EQ(counted.compilations(), unless_precompiled(1));
+  EXPECT_EQ(counted.cache_hits(), 5 - unless_precompiled(1));
 }
 
 TEST(captures, new_sizes_compile_nothing) {
@@ -27,7 +27,7 @@ TEST(captures, new_sizes_compile_nothing) {
     const auto in = noise<int>(1, n);
     check_values(ferry::shape(n), [=](index_t i) { return in[i] + n; });
   }
-  EXPECT_EQ(counted.compilations(), 1);
+  EXPECT_EQ(counted.compilations(), unless_precompiled(1));
 }
 
 TEST(captures, a_write_through_a_reference_reaches_the_variable) {
@@ -137,6 +137,7 @@ index_t twice(index_t i) { return 2 * i; }
 index_t square(index_t i) { return i * i; }
 
 TEST(captures, functions_and_pointers_to_them) {
+  if (is_precompiled()) GTEST_SKIP() << "precompiled code exits at a call through a pointer";
   check_result(twice);
   for (index_t (*function)(index_t) : {twice, square}) {
     check_vectorized(function);
@@ -268,7 +269,7 @@ TEST(captures, one_compilation_for_each_value_of_a_constant) {
   const counts counted;
   for (const int value : {3, 5, 3, 5, 8})
     check_vectorized([divisor = ferry::constant(value)](index_t i) { return i / divisor + divisor.value(); });
-  EXPECT_EQ(counted.compilations(), 3);
+  EXPECT_EQ(counted.compilations(), unless_precompiled(3));
 }
 
 TEST(captures, constants_are_compared_by_their_bits) {
@@ -277,7 +278,7 @@ TEST(captures, constants_are_compared_by_their_bits) {
     const ferry::constant scale(value);
     check_vectorized([&](index_t i) { return scale * float(i); });
   }
-  EXPECT_EQ(counted.compilations(), 3);
+  EXPECT_EQ(counted.compilations(), unless_precompiled(3));
 }
 
 TEST(captures, constant_structs) {

@@ -99,4 +99,20 @@ TEST(library_types, random_normal) {
   for (index_t i = 0; i < items; ++i) ASSERT_NEAR(got[i], draw(i), 1e-14); // it takes a logarithm
 }
 
+TEST(library_types, comparisons_and_searches_of_bytes) {
+  const std::array<int, 5> wanted{0, 1, 0, 1, 0};
+  check_result([=](index_t i) {
+    const std::array<int, 5> own{0, int(i & 1), 0, int(i >> 1 & 1), 0};
+    const std::string_view text(i % 3 ? "ferry boat" : "ship");
+    return (own == wanted) + 2 * text.find(char('a' + i % 26));
+  });
+}
+
+TEST(library_types, doubles_from_a_mersenne_twister) {
+  check_result([](index_t i) {
+    std::mt19937 bits(i);
+    return std::uniform_real_distribution<double>(-1, 1)(bits);
+  });
+}
+
 } // namespace

@@ -57,6 +57,13 @@ TEST(memory, strided_stores_leave_the_gaps) {
   });
 }
 
+TEST(memory, truncated_values_a_whole_vector_apart) {
+  const auto in = noise<index_t>(1, items);
+  check_writes(ferry::shape(items), noise<std::uint8_t>(2, 8 * items), [=](const auto& out) {
+    return [=](index_t i) { out[8 * i] = static_cast<std::uint8_t>(in[in[i]] * in[i] / 7); };
+  });
+}
+
 TEST(memory, stride_known_only_at_launch) {
   const auto in = noise<float>(1, 8 * items);
   for (const index_t stride : {1, 0, 2, 7, -1, -3})

@@ -133,6 +133,20 @@ TEST(reductions, large_values) {
   EXPECT_EQ(ferry::reduce(items, bins{}, add, one_hot), wanted);
 }
 
+TEST(reductions, histograms) {
+  using bins = std::array<int, 256>;
+  const auto merge = [](bins a, const bins& b) {
+    for (std::size_t k = 0; k < a.size(); ++k) a[k] += b[k];
+    return a;
+  };
+  const bins total = ferry::reduce(300, bins{}, merge, [](index_t i) {
+    bins one{};
+    one[i % 256] = 1;
+    return one;
+  });
+  for (int k = 0; k < 256; ++k) EXPECT_EQ(total[k], k < 44 ? 2 : 1);
+}
+
 TEST(reductions, strings) {
   has_exits_on_gpus();
   for (const index_t w : {0, 1, 7, 300}) {

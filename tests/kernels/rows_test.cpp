@@ -92,7 +92,7 @@ TEST(short_rows, only_a_few_lengths_are_compiled_in) {
     const auto in = noise<int>(9, 10007, length);
     check_values(ferry::shape(10007), [=](index_t i) { return in(i, 0) - in(i, in.extent(1) - 1); });
   }
-  EXPECT_EQ(counted.compilations(), 5);
+  EXPECT_EQ(counted.compilations(), unless_precompiled(5));
 }
 
 } // namespace

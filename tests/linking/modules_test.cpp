@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <dlfcn.h>
+#include <fstream>
 #include <stdexcept>
 
 namespace {
@@ -41,6 +42,21 @@ TEST(modules, one_loaded_in_the_place_of_another_gets_none_of_its_code) {
     EXPECT_EQ(loaded_module(MODULE_5).sum(many), 5 * total);
   }
   EXPECT_EQ(dlopen(MODULE_3, RTLD_NOW | RTLD_NOLOAD), nullptr) << "the module was never unloaded";
+}
+
+TEST(modules, closing_one_unloads_its_kernels) {
+  const auto kernels = [] {
+    std::ifstream maps("/proc/self/maps");
+    int count = 0;
+    for (std::string line; std::getline(maps, line);) count += line.find("kernel at") != std::string::npos;
+    return count;
+  };
+  {
+    const loaded_module three(MODULE_3);
+    EXPECT_EQ(three.sum(many), 3 * total);
+    EXPECT_GT(kernels(), 0);
+  }
+  EXPECT_EQ(kernels(), 0);
 }
 
 TEST(modules, exceptions_cross_the_boundary) {

@@ -11,6 +11,26 @@
 #include <map>
 #include <string>
 
+class plain_view final : public ferry::detail::launch_view {
+public:
+  plain_view(const ferry::detail::stage& code, const void* closure)
+      : captures_(code.captures), closure_(closure) {}
+
+  ferry::detail::region region_of(std::uint32_t capture) const override {
+    return ferry::detail::region_of(captures_, capture, closure_);
+  }
+  std::optional<std::uint64_t> read(const ferry::detail::field& place,
+                                    const void* const* symbols) const override {
+    return read_field(place, captures_, closure_, symbols);
+  }
+  ferry::detail::exported_function find_export(const void*) const override { return {}; }
+  bool is_in_array(std::uintptr_t) const override { return false; }
+
+private:
+  const ferry::detail::capture* captures_;
+  const void* closure_;
+};
+
 class inspector {
 public:
   /// The arguments are the compiler library, an instruction set, and `ir` or `assembly`.
@@ -31,22 +51,24 @@ public:
   void show(const char* name, ferry::shape<Rank> extents, const F& f,
             ferry::detail::launch_facts facts = {}) const {
     facts.rank = Rank;
-    ferry::detail::compile_request request{
-        .code = ferry::detail::map_kernel<Rank, void>(name, extents, f).map.code,
-        .closure = &f,
-        .facts = facts,
-        .cache_bytes = 32 << 20,
-        .fix_short_rows = true,
-        .target = target_,
-        .find_export = [](const void*) { return ferry::detail::exported_function{}; },
-        .assembly = true,
-        .keep_ir = ir_};
+    const ferry::detail::stage* code = ferry::detail::map_kernel<Rank, void>(name, extents, f).map.code;
+    const plain_view view(*code, &f);
+    ferry::detail::compile_request request{.code = code,
+                                           .view = &view,
+                                           .facts = facts,
+                                           .cache_bytes = 32 << 20,
+                                           .fix_short_rows = true,
+                                           .target = target_,
+
+                                           .assembly = true,
+                                           .keep_ir = ir_};
     for (int axis = 0; axis < Rank; ++axis) request.extents.at(3 - Rank + axis) = extents[axis];
     ferry::detail::compile_result result;
     compiler_->compile(request, result);
     if (!result.error.empty()) throw std::runtime_error(result.ir + result.error);
     std::printf("kernel %s\n", name);
-    for (const std::string& note : result.notes) std::printf("note: %s\n", note.c_str());
+    for (const auto& [where, text] : result.notes)
+      std::printf("note: %s%s%s\n", where.c_str(), where.empty() ? "" : ": ", text.c_str());
     std::printf("frame: %zu bytes\n%s\n", result.frame_size, (ir_ ? result.ir : result.code).c_str());
   }
 

@@ -30,7 +30,8 @@ void show_kernels(const inspector& out) {
 
   // CHECK-LABEL: kernel window
   // CHECK-NEXT: note: vectorized
-  // CHECK-NEXT: frame:
+  // CHECK-NOT: a gather
+  // CHECK: frame:
   index_t radius = 5;
   out.show("window", square, [=](index_t y, index_t x) {
     float total = 0;

@@ -10,7 +10,7 @@ void show_kernels(const inspector& out) {
 
   // The resume number and `i`.
   // CHECK-LABEL: kernel throw
-  // CHECK: note: exit at {{.*}}suspend.cpp:[[@LINE+5]]: a throw
+  // CHECK: note: {{.*}}suspend.cpp:[[@LINE+5]]: an exit: a throw
   // CHECK-NEXT: frame: 12 bytes
   // CHECK-NOT: {{landingpad|invoke}}
   out.show("throw", a.shape(),

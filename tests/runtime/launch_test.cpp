@@ -52,8 +52,8 @@ TEST(launch, statistics) {
   const counts counted;
   for (int round = 0; round < 3; ++round) ferry::generate(items, [](index_t i) { return i; });
   EXPECT_EQ(counted.launches(), 3);
-  EXPECT_EQ(counted.compilations(), 1);
-  EXPECT_EQ(counted.cache_hits(), 2);
+  EXPECT_EQ(counted.compilations(), unless_precompiled(1));
+  EXPECT_EQ(counted.cache_hits(), 3 - unless_precompiled(1));
   EXPECT_EQ(counted.resumed(), 0);
   const ferry::statistics totals = ferry::stats();
   EXPECT_EQ(totals.bytes_to_device + totals.bytes_to_host + totals.host_fallbacks, 0U);
@@ -72,6 +72,7 @@ bool checks(const ferry::options& chosen = {}) {
 }
 
 TEST(options, scopes_nest_and_a_launch_overrides_only_what_it_names) {
+  if (is_precompiled()) GTEST_SKIP() << "precompiled code always checks";
   {
     const ferry::scoped_options outer({.checked = false});
     EXPECT_FALSE(checks());

@@ -82,7 +82,7 @@ TEST(log, each_topic) {
   expect_run("exit", {"FERRY_LOG=launches"}, 0, {"scenarios.cpp:", ": sum over 100 on cpu"});
   expect_run("exit", {"FERRY_LOG=exits"}, 0,
              {"work item 42 exits to the host: a call to support::library_call"});
-  expect_run("exit", {"FERRY_LOG=compile,ir"}, 0, {"compiled for cpu", "exit at ", "define "});
+  expect_run("exit", {"FERRY_LOG=compile,ir"}, 0, {"compiled for cpu", "an exit: ", "define "});
 }
 
 TEST(log, says_why_a_kernel_is_not_vectorized) {

@@ -1,6 +1,7 @@
 #include "support/command.hpp"
 
 #include <fcntl.h>
+#include <set>
 #include <spawn.h>
 #include <string_view>
 #include <sys/wait.h>
@@ -19,8 +20,14 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 } // namespace
 
 outcome run(std::vector<std::string> arguments, std::vector<std::string> settings) {
+  settings.emplace_back("FERRY_CACHE_DIR=/dev/null");
   for (char** variable = environ; *variable; ++variable)
     if (!std::string_view(*variable).starts_with("FERRY_")) settings.emplace_back(*variable);
+
+  std::set<std::string> names; // the first of each counts
+  std::erase_if(settings, [&](const std::string& setting) {
+    return !names.insert(setting.substr(0, setting.find('='))).second;
+  });
 
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");

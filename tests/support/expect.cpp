@@ -8,6 +8,9 @@ namespace {
 
 bool exits_expected = false;
 
+/// Tests count compilations, so they keep no cache.
+[[maybe_unused]] const int no_cache = setenv("FERRY_CACHE_DIR", "/dev/null", 1);
+
 class fallback_watch final : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo&) override {
     exits_expected = false;
@@ -35,6 +38,8 @@ class watch_installer final : public testing::Environment {
 
 bool on_gpu() { return ferry::default_device().kind() != ferry::device_kind::cpu; }
 
+bool is_precompiled() { return std::getenv("TEST_IS_PRECOMPILED") != nullptr; }
+
 void has_exits_on_gpus() { exits_expected = true; }
 
 void fail(const std::string& message, place where) {
@@ -58,7 +63,7 @@ void counts::expect(lanes wanted, place where) const {
 }
 
 void counts::expect_vectorized(place where) const {
-  if (compilations() == 0) fail("nothing was compiled", where);
+  if (compilations() == 0 && !is_precompiled()) fail("nothing was compiled", where);
   expect(lanes::vector, where);
 }
 

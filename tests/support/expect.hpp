@@ -23,6 +23,11 @@ void fail(const std::string& message, place where);
 /// Whether the default device is one with memory of its own.
 bool on_gpu();
 
+/// Whether this run has no compiler. Code then assumes nothing of constants and captured functions.
+bool is_precompiled();
+
+inline index_t unless_precompiled(index_t compilations) { return is_precompiled() ? 0 : compilations; }
+
 /// On a GPU, a test fails if any of its launches moves to the CPU. One of exits says so by calling this, and
 /// then fails if none does.
 void has_exits_on_gpus();
@@ -34,7 +39,9 @@ enum class lanes { vector, scalar, any };
 class counts {
 public:
   index_t launches() const { return since(&ferry::statistics::launches); }
-  index_t compilations() const { return since(&ferry::statistics::compilations); }
+  /// Without `specializations`, which come whenever a kernel gets hot.
+  index_t compilations() const { return since(&ferry::statistics::compilations) - specializations(); }
+  index_t specializations() const { return since(&ferry::statistics::specializations); }
   index_t cache_hits() const { return since(&ferry::statistics::cache_hits); }
   index_t fallbacks() const { return since(&ferry::statistics::host_fallbacks); }
   index_t uploaded() const { return since(&ferry::statistics::bytes_to_device); }

@@ -1,5 +1,6 @@
 #include "ferry/elf_image.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <fstream>
@@ -26,6 +27,7 @@ elf_image::elf_image(std::string path) : path_(std::move(path)) {
     throw std::runtime_error(path_ + " is not linked. Give a program or a shared library");
   file_.resize(size);
   if (!in.seekg(0).read(file_.data(), static_cast<std::streamsize>(size))) throw_damaged();
+  original_ = file_;
   sections_ =
       copy_of<Elf64_Shdr>(in_file(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr)), header_.e_shnum);
   if (header_.e_shstrndx >= sections_.size()) throw_damaged();
@@ -65,6 +67,42 @@ const char* elf_image::text(const void* address) const {
 
 std::string_view elf_image::name_of(const Elf64_Shdr& header) const {
   return in_file(sections_[header_.e_shstrndx].sh_offset + header.sh_name, 1);
+}
+
+/// Appends the contents, the sections' names and their headers. Nothing that is loaded moves.
+std::string elf_image::with_section(std::string_view name, std::string_view contents) const {
+  std::string file = original_;
+  std::vector<Elf64_Shdr> sections = sections_;
+  const Elf64_Shdr old_names = sections[header_.e_shstrndx];
+  std::string names(in_file(old_names.sh_offset, old_names.sh_size), old_names.sh_size);
+  const auto padded = [](std::uint64_t size) { return (size + 7) / 8 * 8; };
+  const auto append = [&](std::string_view bytes) {
+    file.resize(padded(file.size()));
+    return file.append(bytes).size() - bytes.size();
+  };
+
+  auto own = std::ranges::find(sections, name, [&](const Elf64_Shdr& section) { return name_of(section); });
+  if (own == sections.end()) {
+    own = sections.insert(own, Elf64_Shdr{});
+    own->sh_name = names.size();
+    own->sh_type = SHT_PROGBITS;
+    own->sh_addralign = 1;
+    names.append(name).push_back(0);
+  } else if (old_names.sh_offset == padded(own->sh_offset + own->sh_size) &&
+             header_.e_shoff == padded(old_names.sh_offset + old_names.sh_size) &&
+             file.size() == header_.e_shoff + sections.size() * sizeof(Elf64_Shdr)) {
+    file.resize(own->sh_offset); // all that follows was appended here
+  }
+  own->sh_offset = append(contents);
+  own->sh_size = contents.size();
+  sections[header_.e_shstrndx].sh_offset = append(names);
+  sections[header_.e_shstrndx].sh_size = names.size();
+  Elf64_Ehdr header = header_;
+  header.e_shoff =
+      append({reinterpret_cast<const char*>(sections.data()), sections.size() * sizeof(Elf64_Shdr)});
+  header.e_shnum = sections.size();
+  std::memcpy(file.data(), &header, sizeof header);
+  return file;
 }
 
 /// Every relocation of data is a symbol, or the base, plus an addend. Packed ones hold their values already.

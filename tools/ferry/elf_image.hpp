@@ -33,6 +33,11 @@ public:
     return all;
   }
 
+  unsigned machine() const { return header_.e_machine; }
+
+  /// The file with a section of this name that is not loaded, in the place of any that it has.
+  std::string with_section(std::string_view name, std::string_view contents) const;
+
   [[noreturn]] void throw_damaged() const;
 
 private:
@@ -54,6 +59,7 @@ private:
   void relocate(const Elf64_Shdr& table);
 
   std::string path_, file_;
+  std::string original_; ///< `file_` before its relocations
   Elf64_Ehdr header_{};
   std::vector<Elf64_Shdr> sections_;
 };

@@ -2,6 +2,7 @@
 
 #include "common/embedded_ir.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace ferry::tool {
@@ -17,6 +18,10 @@ program_file::program_file(const std::string& path) : image_(path) {
     if (seen.emplace(listed.map->hash, listed.combine ? listed.combine->hash : 0).second)
       kernels_.push_back(listed);
   }
+  if (kernels_.empty()) throw std::runtime_error(path + " has no Ferry kernels");
+  std::ranges::sort(kernels_, [](const detail::listed_kernel& a, const detail::listed_kernel& b) {
+    return std::pair(strverscmp(a.map->name, b.map->name), a.map->hash) < std::pair(0, b.map->hash);
+  });
 }
 
 detail::exported_function program_file::find_export(const void* address) const {
@@ -49,7 +54,7 @@ void program_file::read_exports(const void* address) {
   const detail::embedded_module& module = modules_.emplace_back(read_module(stored.module));
   std::uint64_t index = 0;
   for (const void* function : image_.read(stored.functions, stored.function_count))
-    exports_.try_emplace(function, &module, index++);
+    exports_.try_emplace(function, &module, index++, stored.hash);
 }
 
 } // namespace ferry::tool

@@ -14,6 +14,9 @@ class program_file {
 public:
   explicit program_file(const std::string& path);
 
+  const elf_image& image() const { return image_; }
+
+  /// In the order of their files and lines. There is at least one.
   const std::vector<detail::listed_kernel>& kernels() const { return kernels_; }
   detail::exported_function find_export(const void* address) const;
 

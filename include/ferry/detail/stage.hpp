@@ -19,6 +19,7 @@ struct embedded_exports {
   embedded_module module;
   const void* const* functions;
   std::uint64_t function_count;
+  std::uint64_t hash; ///< of the bitcode
 };
 
 enum class capture_kind : std::uint32_t {
@@ -71,6 +72,7 @@ stage* ferry_stage_needs_the_clang_plugin(void (*function)()) noexcept;
 // The plugin calls these when a file is loaded and unloaded.
 FERRY_API void ferry_register_exports(const embedded_exports* exports) noexcept;
 FERRY_API void ferry_unregister_exports(const embedded_exports* exports) noexcept;
+FERRY_API void ferry_unload_stages(stage* const* until_null) noexcept;
 }
 
 } // namespace ferry::detail

@@ -10,7 +10,11 @@ inline constexpr int max_rank = 4;
 
 /// A counted allocation. The runtime has the rest of it.
 struct storage {
-  bool away = false; ///< a device has some of the elements, or a job is using them
+  enum : std::uint8_t {
+    away = 1,  ///< a device has some of the elements, or a job is using them
+    unseen = 2 ///< the host has never indexed it, so it holds no reference to an element
+  };
+  std::uint8_t state = unseen; ///< read and written atomically
 };
 
 /// What the host is about to do with some elements.
@@ -100,7 +104,7 @@ FERRY_API storage* ferry_open_guard(storage* owner, const void* data, std::size_
 
 /// Comes before the host uses elements. The compiler knows it by name.
 [[gnu::always_inline]] inline void reach(storage* owner, const void* data, index_t bytes, intent wanted) {
-  if (__atomic_load_n(&owner->away, __ATOMIC_ACQUIRE)) [[unlikely]]
+  if (__atomic_load_n(&owner->state, __ATOMIC_ACQUIRE)) [[unlikely]]
     ferry_bring_home(owner, data, static_cast<std::size_t>(bytes), wanted);
 }
 

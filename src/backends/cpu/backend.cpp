@@ -3,6 +3,8 @@
 #include "backends/cpu/program.hpp"
 #include "runtime/coherence.hpp"
 #include "runtime/interrupter.hpp"
+#include "runtime/trace.hpp"
+#include "runtime/variants.hpp"
 
 namespace ferry::detail {
 namespace cpu {
@@ -25,17 +27,23 @@ void fold_thin_axes(command& ready) {
   }
 }
 
-void choose_variants(backend& device, command& ready) {
+variant_choice choose_variants(backend& device, command& ready) {
   const kernel& work = ready.work;
   ready.facts.arrays_travel = arrays_travel();
-  launch_facts of_combine = ready.facts;
+  stage_use of_combine{ready, work.combine, {1, 1, 1024}, ready.facts, 0};
   if (work.stateless_combine) ready.facts.combine = work.combine.code;
+  const std::array<index_t, 3> unfolded = ready.extents;
   fold_thin_axes(ready);
-  ready.map = &select_variant(device, {ready, work.map, ready.extents, ready.facts, ready.result_bytes()},
-                              ready.compiled);
-  if (!work.combine.code) return;
-  of_combine.rank = 1;
-  ready.combine = &select_variant(device, {ready, work.combine, {1, 1, 1024}, of_combine, 0}, ready.compiled);
+  stage_use of_map{ready, work.map, ready.extents, ready.facts, ready.result_bytes()};
+  const variant_choice choice(device, of_map, ready.compiled);
+  ready.map = &*choice;
+  if (ready.map->from == variant::source::program) {
+    ready.extents = unfolded;
+    ready.facts.rank = work.rank;
+  }
+  of_combine.facts.rank = 1;
+  if (work.combine.code) ready.combine = &select_variant(device, of_combine, ready.compiled);
+  return choice;
 }
 
 void bring_memory_home(const command& ready) {
@@ -59,12 +67,15 @@ public:
   }
 
   bool run(command& ready) override {
-    choose_variants(*this, ready);
+    const variant_choice choice = choose_variants(*this, ready);
     if (ready.facts.arrays_travel) bring_memory_home(ready);
     std::optional<interrupter> watch;
     if (ready.facts.interruptible) watch.emplace(ready.signal, ready.chosen);
-    dispatch(ready, info().compute_units);
-    return true;
+    const trace_span span(activity::kernel, ready.work.map.code->name, "cpu");
+    return choice.run([&] {
+      dispatch(ready, info().compute_units);
+      return true;
+    });
   }
 };
 

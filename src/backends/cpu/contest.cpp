@@ -1,8 +1,11 @@
 #include "backends/cpu/contest.hpp"
 
+#include "runtime/process.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/stored_variants.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ferry::detail::cpu {
 namespace {
@@ -12,15 +15,32 @@ constexpr int heats = 15, deciding_lead = 6;
 } // namespace
 
 void contest::prepare(const command& launch) {
-  clock::rep due = next_round_.load(std::memory_order_relaxed);
   const clock::rep spent = spent_.load(std::memory_order_relaxed);
-  // Each later round comes at four times the running time of the one before.
-  if (spent < std::max(due, launch.map->compiled.compile_time.count()) ||
-      current_settings().strict == strictness::all || !next_round_.compare_exchange_strong(due, 4 * spent))
+  if (spent < next_round_.load(std::memory_order_relaxed) || current_settings().strict == strictness::all)
     return;
-  if (!rival()) rival_ = &make_scalar_rival(launch);
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || !(rival() || get_rival(launch))) return;
+  // Each later round comes at four times the running time of the one before.
+  next_round_ = std::max(4 * spent, launch.map->compiled.compile_time.count());
   lead_ = 0;
   heats_left_ = heats;
+}
+
+bool contest::get_rival(const command& launch) {
+  const variant& own = *launch.map;
+  const stage_use use{launch, launch.work.map, launch.extents, own.facts, launch.result_bytes()};
+  if (next_round_ == 0) {
+    next_round_ = own.compiled.compile_time.count();
+    if (own.from == variant::source::cache) owned_ = find_stored(*own.device, use, stored_kind::rival).found;
+    if (const std::lock_guard lock(process_mutex()); owned_) owned_->load();
+  } else if (!pending_) {
+    pending_ = pending_variant::start(own, use, {}, true);
+  } else if (pending_->is_done()) {
+    owned_ = std::exchange(pending_, nullptr)->take();
+    if (!owned_) next_round_ = std::numeric_limits<clock::rep>::max();
+  }
+  rival_ = owned_.get();
+  return owned_ != nullptr;
 }
 
 void contest::record_heat(clock::duration vector, clock::duration scalar) {

@@ -40,7 +40,7 @@ int threads_for(const command& launch, int cores) {
 index_t unit_for(const command& launch, int threads) {
   const compile_result& code = launch.map->compiled;
   const index_t each = launch.count / threads, rows = launch.extents[2] * code.rows;
-  if (launch.map->facts.rank > 1 && each / 4 >= rows) return rows;
+  if (launch.facts.rank > 1 && each / 4 >= rows) return rows;
   if (each >= code.step) return code.step;
   return each >= code.lanes ? code.lanes : each;
 }

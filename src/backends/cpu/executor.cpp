@@ -4,6 +4,7 @@
 #include "runtime/item.hpp"
 #include "runtime/settings.hpp"
 #include "runtime/signal.hpp"
+#include "runtime/trace.hpp"
 
 #include <utility>
 
@@ -31,6 +32,10 @@ executor::executor(const command& launch, const variant& code, const bound_stage
 }
 
 executor::~executor() {
+  // One event for all of this thread's items, which may be millions.
+  if (resuming_.count() > 0)
+    add_to_trace(activity::resume, variant_.name, "cpu", 0, std::chrono::steady_clock::now() - resuming_,
+                 resuming_);
   if (resumed_ > 0) totals.items_resumed.fetch_add(resumed_, std::memory_order_relaxed);
   if (compiled_.scalar_border && worker_.border_items > 256 + launch_.count / 64)
     variant_.borders_too_wide = true;
@@ -91,12 +96,17 @@ bool executor::run_whole_items(index_t first, index_t last) {
 
 /// In the order of the serial loop, so that an item may wait for a lower one.
 bool executor::finish_suspended() {
+  const auto now = [traced = tracing()] {
+    return traced ? std::chrono::steady_clock::now().time_since_epoch() : std::chrono::nanoseconds();
+  };
+  resuming_ -= now();
   bool going = true;
   for (index_t slot = 0; slot < compiled_.step; ++slot) {
     if (resume_number(slot) == 0) continue;
     going = going && finish_item(slot);
     resume_number(slot) = 0;
   }
+  resuming_ += now();
   return going;
 }
 
@@ -106,8 +116,8 @@ bool executor::finish_item(index_t slot) {
   host_item item{launch_, stage_, number};
   std::int32_t exit = 0;
   const bool finished = run_as(item, [&] {
-    while ((exit = resume_number(slot)) < 0) program_.continuation(exit)(worker_.frames, slot);
-    if (exit > 0) program_.continuation(exit)(worker_.frames, slot);
+    while ((exit = resume_number(slot)) < 0) variant_.host_code.after(exit)(worker_.frames, slot);
+    if (exit > 0) variant_.host_code.after(exit)(worker_.frames, slot);
   });
   any_suspended() = 0;
   if (exit <= 0) return finished;

@@ -39,6 +39,7 @@ private:
   const bound_stage& stage_;
   bool combining_ = false;
   std::uint64_t resumed_ = 0;
+  std::chrono::nanoseconds resuming_{}; ///< measured only for a trace
   cpu_worker worker_;
   scratch<12 << 10> frames_;
 };

@@ -11,6 +11,11 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#define _Bool                                                                                                \
+  bool // NOLINT(bugprone-reserved-identifier, readability-identifier-naming): the next header is C
+#include <sys/platform/x86.h>
+#else
+#include <sys/auxv.h>
 #endif
 
 namespace ferry::detail::cpu {
@@ -47,6 +52,19 @@ std::string model_name() {
   std::string name(reinterpret_cast<const char*>(words));
   return name.erase(name.find_last_not_of(' ') + 1);
 }
+
+/// The model, and the features that the C library has found, since asking again is slow in a virtual machine.
+std::string identity() {
+  std::string words =
+      std::to_string(__x86_get_cpuid_feature_leaf(CPUID_INDEX_1)->cpuid_array[cpuid_register_index_eax]);
+  for (unsigned leaf = CPUID_INDEX_1; leaf <= CPUID_INDEX_14_ECX_0; ++leaf)
+    for (const unsigned bits : __x86_get_cpuid_feature_leaf(leaf)->active_array)
+      words += " " + std::to_string(bits);
+  for (const unsigned leaf : {CPUID_INDEX_7, CPUID_INDEX_7_ECX_1})
+    for (const unsigned bits : __x86_get_cpuid_feature_leaf(leaf)->cpuid_array)
+      words += " " + std::to_string(bits);
+  return words;
+}
 #else
 constexpr std::uint64_t mode_bits = ~std::uint64_t(0), ieee_bits = 0; // FPCR
 
@@ -54,6 +72,12 @@ std::uint64_t read_mode() { return __builtin_arm_rsr64("fpcr"); }
 void write_mode(std::uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
 std::vector<vector_unit> vector_units() { return {{instruction_set::neon, "neon", 128}}; }
 std::string model_name() { return "AArch64"; }
+
+std::string identity() {
+  std::string model;
+  std::ifstream("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1") >> model;
+  return model + " " + std::to_string(getauxval(AT_HWCAP)) + " " + std::to_string(getauxval(AT_HWCAP2));
+}
 #endif
 
 vector_unit choose_unit(instruction_set wanted) {
@@ -95,7 +119,10 @@ device_info describe_machine() {
                    .cache_bytes = last_level_cache() * 3 / 2, // a part of what nearly fits stays
                    .compute_units = chosen.threads ? chosen.threads : usable_cores(),
                    .vector_bits = unit.bits,
-                   .target = chosen.cpu};
+                   .target = chosen.cpu,
+                   .identity = identity()};
+  for (const vector_unit& narrower : vector_units())
+    if (narrower.bits <= unit.bits) info.instruction_sets.push_back(narrower.set);
   if (chosen.logs(topic::devices))
     log_line("cpu: " + info.name + ", " + std::to_string(info.compute_units) + " threads, " + unit.name);
   return info;

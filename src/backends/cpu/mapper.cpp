@@ -13,8 +13,10 @@ constexpr index_t heats_per_launch = 128; ///< the loser may be ten times slower
 mapper::mapper(const command& launch)
     : own(launch, *launch.map, launch.work.map), launch_(launch),
       contest_(program_of(*launch.map).speed_contest) {
+  // The rival may have assumed more of the launch that it was made for.
   if (contest_.rival() && (contest_.open() || contest_.rival_leads()) &&
-      rival_fits(*contest_.rival(), launch))
+      contest_.rival()->fits(
+          {launch, launch.work.map, launch.extents, launch.map->facts, launch.result_bytes()}))
     rival_.emplace(launch, *contest_.rival(), launch.work.map);
 }
 

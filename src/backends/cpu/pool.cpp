@@ -3,6 +3,7 @@
 #include "backends/cpu/machine.hpp"
 #include "backends/cpu/scratch.hpp"
 #include "runtime/process.hpp"
+#include "runtime/trace.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -123,6 +124,7 @@ private:
 struct pool {
   pool()
       : size(host_backend().info().compute_units - 1), helpers(new helper[static_cast<std::size_t>(size)]) {
+    const trace_span span(activity::set_up, "starting threads", "cpu");
     for (int k = 0; k < size; ++k) helpers[k].start();
   }
 

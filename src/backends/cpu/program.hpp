@@ -1,22 +1,21 @@
 #pragma once
 
 #include "backends/cpu/contest.hpp"
-#include "runtime/continuations.hpp"
 
 namespace ferry::detail::cpu {
 
 class cpu_program final : public program {
 public:
-  explicit cpu_program(const variant& compiled);
-
-  /// The continuation for a resume number, compiled at first need.
-  resume_function continuation(std::int32_t resume_number) const;
-
-  run_function run;
-  alignas(64) mutable contest speed_contest;
+  explicit cpu_program(const variant& compiled)
+      : library_(compiled.compiled.code, compiled.name, compiled.compiled),
+        run(reinterpret_cast<run_function>(library_.find("ferry_run"))) {}
 
 private:
-  continuations continuations_;
+  shared_object library_;
+
+public:
+  run_function run;
+  alignas(64) mutable contest speed_contest;
 };
 
 inline const cpu_program& program_of(const variant& code) {

@@ -7,10 +7,11 @@
 #include "runtime/counters.hpp"
 #include "runtime/interrupter.hpp"
 #include "runtime/item.hpp"
+#include "runtime/process.hpp"
 #include "runtime/scope.hpp"
 #include "runtime/settings.hpp"
-
-#include <cstdlib>
+#include "runtime/trace.hpp"
+#include "runtime/variants.hpp"
 
 namespace ferry::detail::gpu {
 namespace {
@@ -18,9 +19,6 @@ namespace {
 using outcome = exit_point::outcome;
 
 constexpr unsigned max_doublings_of_skips = 6;
-
-/// Once drivers have begun to destroy their statics, a static destructor's launch goes to the CPU.
-constinit std::atomic<bool> process_is_ending{false};
 
 /// Counts a launch that moves to the CPU, and reports it unless `noticed`. Returns false.
 bool report_move(const gpu_context& device, const exit_point& why, std::atomic<bool>& noticed) {
@@ -83,12 +81,29 @@ private:
   const exit_point& exit_of(std::int32_t resume_number) const { return compiled_.exits[resume_number - 1]; }
 
   verdict attempt(bool may_skip) {
-    binding memory(program_, use_);
+    try {
+      const std::shared_lock beside_others(device_.launches);
+      return attempt_now(may_skip);
+    } catch (const device_full&) {
+      if (started_) throw;
+    }
+    const std::unique_lock alone(device_.launches);
+    try {
+      return attempt_now(may_skip);
+    } catch (const device_full& problem) {
+      throw device_error(program_.source.name + ": " + problem.what());
+    }
+  }
+
+  verdict attempt_now(bool may_skip) {
+    binding memory(program_, use_, device_);
     if (!memory.possible()) return verdict::split_memory;
     const channel_lease line(device_);
     grid_runner grids(program_, launch_, memory, *line);
     try {
+      started_ = false;
       memory.send(*line, may_skip);
+      started_ = true;
       std::optional<cancel_relay> relay;
       std::optional<interrupter> watch;
       if (launch_.facts.interruptible) {
@@ -146,17 +161,18 @@ private:
     const bound_stage stage{const_cast<detail::stage*>(program_.source.code), use_.bound.closure};
     if (exit_of(at.resume_number).ends == outcome::fails)
       bring_captures_home(*stage.code, stage.closure, compiled_);
-    std::chrono::nanoseconds compile_time{};
+
     struct call {
       resume_function resume;
       std::byte* frame;
-    } rest{program_.host_code.after(at.resume_number, compile_time), frame_.data()};
+    } rest{program_.source.host_code.after(at.resume_number), frame_.data()};
 
     std::optional<interrupter> watch;
     if (launch_.facts.interruptible) watch.emplace(launch_.signal, launch_.chosen);
     const cpu::ieee_mode mode;
     const options* outer = std::exchange(scope_options(), &launch_.chosen);
     host_item item{launch_, stage, at.item};
+    const trace_span span(activity::resume, program_.source.name.c_str(), "cpu");
     run_on_host(
         item,
         [](void* context) { static_cast<call*>(context)->resume(static_cast<call*>(context)->frame, 0); },
@@ -172,6 +188,7 @@ private:
   const gpu_program& program_;
   cpu::scratch<512> frame_;
   std::optional<stop> stopped_;
+  bool started_ = false; ///< items may have run
 };
 
 } // namespace
@@ -187,15 +204,20 @@ gpu_backend::gpu_backend(gpu_device& driver, device_kind kind, const std::string
                                           .vector_bits = 32 * driver.describe().lanes,
                                           .gpu = &driver.describe().spec} {}
 
-std::unique_ptr<program> gpu_backend::load(const variant& compiled) {
-  auto loaded = std::make_unique<gpu_program>(compiled, context_);
-  std::atexit([] { process_is_ending = true; }); // so it runs before whatever the driver has just registered
-  return loaded;
+std::unique_ptr<program> gpu_backend::load(const variant& compiled) try {
+  return std::make_unique<gpu_program>(compiled, context_);
+} catch (const device_error& problem) {
+  throw device_error(compiled.name + ": " + problem.what());
+}
+
+bool gpu_backend::fits(const variant& candidate, const stage_use& use) const {
+  return gpu_guards_hold(candidate, use);
 }
 
 bool gpu_backend::run(command& ready) {
   const kernel& work = ready.work;
-  if (process_is_ending) return false;
+  // Once drivers have begun to destroy their statics, a static destructor's launch goes to the CPU.
+  if (process_is_ending()) return false;
   if (static constinit std::atomic<bool> noticed{false}; !context_.usable())
     return report_move(context_, {work.map.code->name, "a forked process, in which the driver does not work"},
                        noticed);
@@ -203,12 +225,13 @@ bool gpu_backend::run(command& ready) {
   const joint_closure joint{work.map.closure, work.combine.closure};
   launch_facts facts = ready.facts;
   facts.combine = work.combine.code;
-  const stage_use use{ready,
-                      {work.map.code, facts.combine ? &joint : work.map.closure},
-                      ready.extents,
-                      facts,
-                      ready.result_bytes()};
-  return launcher(context_, use, select_variant(*this, use, ready.compiled)).run();
+  stage_use use{ready,
+                {work.map.code, facts.combine ? &joint : work.map.closure},
+                ready.extents,
+                facts,
+                ready.result_bytes()};
+  const variant_choice choice(*this, use, ready.compiled);
+  return choice.run([&] { return launcher(context_, use, *choice).run(); });
 }
 
 } // namespace ferry::detail::gpu

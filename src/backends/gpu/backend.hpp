@@ -13,6 +13,7 @@ public:
   const device_info& info() override { return info_; }
   gpu_context* context() override { return &context_; }
   std::unique_ptr<program> load(const variant& compiled) override;
+  bool fits(const variant& candidate, const stage_use& use) const override;
   bool run(command& ready) override;
 
 private:

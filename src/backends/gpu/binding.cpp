@@ -26,14 +26,14 @@ std::optional<index_t> value_of(const gpu_product& product, const word_list& wor
 
 } // namespace
 
-binding::binding(const gpu_program& program, const stage_use& use)
-    : words(program.words_for(use)), buffers(first_root_buffer + program.code.roots.size()),
+binding::binding(const gpu_program& program, const stage_use& use, gpu_context& device)
+    : words(words_for(program.source, use)), buffers(first_root_buffer + program.code.roots.size()),
       program_(program), use_(use) {
   std::vector<storage_handle> arrays;
   arrays.reserve(program.code.roots.size() + 1);
   roots_.reserve(program.code.roots.size());
   for (const gpu_root& root : program.code.roots) {
-    const std::byte* origin = program.origin_of(root, use, words);
+    const std::byte* origin = origin_of(program.source, root, use, words);
     bound_root& bound = roots_.emplace_back(&root, origin, region{origin, 0, 0});
     if (root.read || root.written) locate(bound, arrays);
   }
@@ -47,8 +47,21 @@ binding::binding(const gpu_program& program, const stage_use& use)
     if (value.from == gpu_value::source::size) *word = roots_[value.of].bytes.size;
     ++word;
   }
-  merge_host_copies();
   claim_ = claim(std::move(arrays));
+  for (const storage_handle& array : claim_.arrays()) {
+    settle_guards(*array);
+    if (array.get() != total_array_ && !try_mirror(*array, device)) copy_parts_of(*array);
+  }
+  merge_host_copies();
+}
+
+/// The device has no room for all of the array, so its slices are copied around the launch, as a vector is.
+void binding::copy_parts_of(array_storage& array) {
+  for (bound_root& bound : roots_) {
+    if (bound.array != &array || bound.root->from == source::result) continue;
+    bring_home(array, bound.range, bound.root->written ? intent::update : intent::read);
+    bound.array = nullptr;
+  }
 }
 
 void binding::locate(bound_root& bound, std::vector<storage_handle>& arrays) {
@@ -134,7 +147,7 @@ void binding::save(bound_root& bound, channel& line) const {
 }
 
 void binding::send(channel& line, bool may_skip) {
-  for (const storage_handle& array : claim_.arrays()) settle_guards(*array);
+
   for (host_copy& copy : copies_) {
     const bool unneeded = may_skip && std::ranges::any_of(roots_, [&](const bound_root& bound) {
                             return bound.copy == &copy && copy.is_exactly(overwritten(bound));

@@ -10,7 +10,7 @@ namespace ferry::detail::gpu {
 /// or undoes what the kernel wrote. Its arrays are claimed for as long as it lives.
 class binding {
 public:
-  binding(const gpu_program& program, const stage_use& use);
+  binding(const gpu_program& program, const stage_use& use, gpu_context& device);
   binding(const binding&) = delete;
 
   /// False if some of a root's bytes are in an array and some are not.
@@ -47,6 +47,7 @@ private:
   };
 
   void locate(bound_root& bound, std::vector<storage_handle>& arrays);
+  void copy_parts_of(array_storage& array);
   void merge_host_copies();
   bool is_read(const bound_root& bound) const;
   region overwritten(const bound_root& bound) const;

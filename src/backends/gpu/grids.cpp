@@ -1,6 +1,7 @@
 #include "backends/gpu/grids.hpp"
 
 #include "runtime/signal.hpp"
+#include "runtime/trace.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,6 +25,7 @@ grid_runner::grid_runner(const gpu_program& program, const command& launch, bind
 
 std::optional<stop> grid_runner::run(std::byte* frame) {
   if (launch_.signal.limit() == 0) return stop{stop::cause::cancel};
+  const trace_span span(activity::kernel, program_.source.name.c_str(), line_.context.id);
   memory_.words[frame_address_word] = std::bit_cast<std::uint64_t>(frame);
   prepare_status();
   bool completed = false;
@@ -34,7 +36,8 @@ std::optional<stop> grid_runner::run(std::byte* frame) {
     if (work.init) send_init();
     const device_address total = work.out_is_array ? memory_.total : scratch(size);
     completed = reduce(0, launch_.count, total, true);
-    if (completed && !work.out_is_array) line_.download(static_cast<std::byte*>(work.out), total, size);
+    if (completed && !work.out_is_array)
+      line_.download_after_kernel(static_cast<std::byte*>(work.out), total, size);
     completed = completed && wait();
   } else {
     completed = map_all();

@@ -8,7 +8,7 @@
 namespace ferry::detail::gpu {
 
 gpu_program::gpu_program(const variant& compiled, gpu_context& device)
-    : source(compiled), code(compiled.compiled.gpu), host_code(compiled),
+    : source(compiled), code(compiled.compiled.gpu),
       may_give_up_(std::ranges::any_of(compiled.compiled.exits, [&](const exit_point& exit) {
         return exit.ends == exit_point::outcome::goes_on || compiled.facts.combine;
       })) {
@@ -33,8 +33,8 @@ gpu_program::gpu_program(const variant& compiled, gpu_context& device)
   }
 }
 
-const std::byte* gpu_program::origin_of(const gpu_root& root, const stage_use& use,
-                                        const word_list& words) const {
+const std::byte* origin_of(const variant& source, const gpu_root& root, const stage_use& use,
+                           const word_list& words) {
   switch (root.from) {
   case gpu_root::source::capture: return region_of(source.code->captures, root.of, use.bound.closure).begin;
   case gpu_root::source::pointer: return std::bit_cast<const std::byte*>(words[root.of]);
@@ -44,7 +44,8 @@ const std::byte* gpu_program::origin_of(const gpu_root& root, const stage_use& u
   }
 }
 
-word_list gpu_program::words_for(const stage_use& use) const {
+word_list words_for(const variant& source, const stage_use& use) {
+  const gpu_code& code = source.compiled.gpu;
   word_list words(first_value_word + code.values.size());
   words[height_word] = use.extents[1];
   words[width_word] = use.extents[2];
@@ -58,22 +59,25 @@ word_list gpu_program::words_for(const stage_use& use) const {
     else if (value.from == gpu_value::source::field)
       std::memcpy(word, std::bit_cast<const std::byte*>(words[value.of]) + value.offset, value.size);
     else if (value.from == gpu_value::source::origin)
-      *word = std::bit_cast<std::uint64_t>(origin_of(code.roots[value.of], use, words));
+      *word = std::bit_cast<std::uint64_t>(origin_of(source, code.roots[value.of], use, words));
     ++word;
   }
   return words;
 }
 
-bool gpu_program::fits(const stage_use& use) const {
+bool gpu_guards_hold(const variant& source, const stage_use& use) {
+  const gpu_code& code = source.compiled.gpu;
+  const bool lenient = source.from == variant::source::program; // see `variant::fits`
   if (source.compiled.on_host) return true;
-  if ((use.launch.count >= code.many_items) != code.large) return false;
+  if ((use.launch.count >= code.many_items) != code.large && !lenient) return false;
   if (code.multiples.empty() && code.pointers.empty()) return true;
-  const word_list words = words_for(use);
-  return code.aligned ==
-             std::ranges::all_of(code.multiples,
-                                 [&](const auto& guard) { return words[guard.word] % guard.of == 0; }) &&
+  const word_list words = words_for(source, use);
+  const auto allows = [&](bool assumed, bool is) { return assumed == is || (lenient && is); };
+  return allows(code.aligned,
+                std::ranges::all_of(code.multiples,
+                                    [&](const auto& guard) { return words[guard.word] % guard.of == 0; })) &&
          std::ranges::all_of(code.pointers, [&](const gpu_code::pointer& guard) {
-           return (storage_behind(words[guard.word]) != nullptr) == guard.into_array;
+           return allows(guard.into_array, storage_behind(words[guard.word]) != nullptr);
          });
 }
 

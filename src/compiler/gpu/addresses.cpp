@@ -71,6 +71,9 @@ public:
         if (auto* expression = dyn_cast<ConstantExpr>(operand)) add_parts(*expression, expressions);
     convertUsersOfConstantsToInstructions(expressions.getArrayRef(), &version_, false, true);
 
+    for (IntToPtrInst* pointer : all_of_type<IntToPtrInst>(version_))
+      if (auto* load = dyn_cast<LoadInst>(pointer->getOperand(0)))
+        likely_roots_[pointer] = roots_.roots_held_at(address_of(*load));
     for (PtrToIntInst* cast : all_of_type<PtrToIntInst>(version_)) {
       Value* address = host_address(cast->getPointerOperand());
       replace_and_erase(*cast, IRBuilder<>(cast).CreateZExtOrTrunc(address, cast->getType()));
@@ -208,6 +211,22 @@ private:
         store ? commonAlignment(store->getAlign(), MemoryLocation::get(store).Size.getValue()).value() : 1);
   }
 
+  /// A home that is searched counts as read or written, so the fewer the better.
+  void add_possible_homes(Value* pointer, SmallVectorImpl<home>& homes) {
+    const auto add = [&](const home& one) {
+      if (!is_contained(homes, one)) homes.push_back(one);
+    };
+    bool anywhere = false;
+    for (Value* source : sources_of(pointer)) {
+      const SmallVector<std::uint32_t> likely = likely_roots_.lookup(source);
+      anywhere |= likely.empty() && !home_of(*source);
+      for (const std::uint32_t root : likely) add({root});
+    }
+    if (!anywhere && !homes.empty()) return;
+    for (const std::uint32_t root : roots_.all_roots()) add({root});
+    for_each(escaped_, add);
+  }
+
   void place(const memory_access& access) {
     Value* pointer = *access.pointer;
     Instruction& instruction = *access.instruction;
@@ -217,12 +236,7 @@ private:
     const bool certain = all_known && none_of(homes, [&](const home& one) {
                            return !one.variable && roots_.may_be_left(one.root);
                          });
-    if (!all_known) {
-      for (const std::uint32_t root : roots_.all_roots())
-        if (!is_contained(homes, home{root})) homes.push_back({root});
-      copy_if(escaped_, std::back_inserter(homes),
-              [&](const home& one) { return !is_contained(homes, one); });
-    }
+    if (!all_known) add_possible_homes(pointer, homes);
     for (const home& one : homes) note_use(access, one);
     if (!certain || homes.size() > 1) return search(access, homes, certain);
     Value* offset = distance(pointer, homes[0]);
@@ -260,11 +274,13 @@ private:
   }
 
   std::int32_t exit_for(const Instruction& access) {
-    const detail::exit_point exit{k_.where(access), "a pointer that the device cannot reach"};
+    const detail::exit_point exit{
+        k_.where(access),
+        "a pointer that the device cannot reach; capture an array, a vector or a span, or use ferry::borrow"};
     std::vector<detail::exit_point>& exits = k_.result.exits;
     const std::size_t position = find(exits, exit) - exits.begin();
     if (position == exits.size()) exits.push_back(exit);
-    k_.note("exit at " + exit.where + ": " + exit.cause);
+    k_.note("an exit: " + exit.cause, exit.where);
     return static_cast<std::int32_t>(position + 1);
   }
 
@@ -327,6 +343,7 @@ private:
   Type* number_;
   MapVector<Value*, std::uint64_t> sizes_; ///< of the private variables
   SmallVector<home> escaped_;
+  DenseMap<const Value*, SmallVector<std::uint32_t>> likely_roots_; ///< of pointers that are read from memory
   SmallVector<memory_access> pending_;
   std::map<std::pair<Value*, std::optional<home>>, WeakTrackingVH> distances_;
 };

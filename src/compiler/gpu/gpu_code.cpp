@@ -4,6 +4,7 @@
 #include "compiler/gpu/entries.hpp"
 #include "compiler/gpu/portable_ir.hpp"
 #include "compiler/gpu/strides.hpp"
+#include "compiler/passes/exits.hpp"
 
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/Verifier.h>
@@ -51,6 +52,7 @@ void lower(kernel& k) {
   if (k.request.facts.combine) separate_combine(k);
   find_coverage(k, roots);
   const gpu_layout layout = lay_out_threads(k, target, roots);
+  note_checks(k, layout.step ? *layout.step : *k.item);
   for (Function* version : {k.item, k.combine, layout.step, layout.bounds}) {
     if (!version) continue;
     read_invariants(k, *version);
@@ -68,11 +70,10 @@ void lower(kernel& k) {
   k.result.code = target.emit(k, passes);
 
   const detail::gpu_code& code = k.result.gpu;
-  k.result.notes.insert(
-      k.result.notes.begin(),
-      std::to_string(code.group_size) + (code.group_size == 1 ? " thread a group, " : " threads a group, ") +
-          std::to_string(code.run) + (code.run == 1 ? " item a thread" : " items a thread") +
-          (code.run > 1 && !code.aligned ? ", with rows that do not start on 16 bytes" : ""));
+  k.note(std::to_string(code.group_size) +
+         (code.group_size == 1 ? " thread a group, " : " threads a group, ") + std::to_string(code.run) +
+         (code.run == 1 ? " item a thread" : " items a thread") +
+         (code.run > 1 && !code.aligned ? ", with rows that do not start on 16 bytes" : ""));
 }
 
 } // namespace

@@ -26,7 +26,7 @@ constexpr unsigned code_object_version = 400;
 
 unsigned ptx_architecture(StringRef name) {
   unsigned number = 0;
-  if (StringRef digits = name; digits.consume_front("sm_") && !digits.getAsInteger(10, number))
+  if (StringRef digits = name; digits.consume_front("sm_") && !digits.rtrim("af").getAsInteger(10, number))
     for (const unsigned known : ptx_architectures)
       if (known <= number) return known;
   throw internal_error("'" + name.str() + "' is not a CUDA architecture from sm_50 on");

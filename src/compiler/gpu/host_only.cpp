@@ -5,6 +5,10 @@
 #include "compiler/passes/loops.hpp"
 
 #include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include <cmath>
 
 namespace ferry::compiler {
 namespace {
@@ -21,6 +25,20 @@ void expand_sse_extreme(IntrinsicInst& call) {
   Value *a = call.getArgOperand(0), *b = call.getArgOperand(1);
   replace_and_erase(call,
                     build.CreateSelect(least ? build.CreateFCmpOLT(a, b) : build.CreateFCmpOGT(a, b), a, b));
+}
+
+/// <random> scales by a power of two in `long double`, which rounds as the narrower type would.
+void narrow_scaling(FPTruncInst& result) {
+  using namespace PatternMatch;
+  Value* narrow = nullptr;
+  const APFloat* factor = nullptr;
+  if (!match(result.getOperand(0), m_FMul(m_FPExt(m_Value(narrow)), m_APFloat(factor))) ||
+      narrow->getType() != result.getType() || factor->getExactLog2() < 0 || factor->getExactLog2() > 64)
+    return;
+  Value* product = IRBuilder<>(&result).CreateFMul(
+      narrow, ConstantFP::get(result.getType(), std::ldexp(1.0, factor->getExactLog2())));
+  result.replaceAllUsesWith(product);
+  RecursivelyDeleteTriviallyDeadInstructions(&result);
 }
 
 void test_for_race_on_device(kernel& k, CallBase& call, unsigned site) {
@@ -72,6 +90,8 @@ std::string objection(const kernel& k, const Instruction& instruction) {
 void mark_host_only(kernel& k) {
   // <random> has a short loop over `long double` constants.
   if (any_of(instructions(*k.item), has_long_double)) simplify_loops(k, *k.item);
+  for (const WeakVH& result : to_vector_of<WeakVH>(all_of_type<FPTruncInst>(*k.item)))
+    if (result) narrow_scaling(*cast<FPTruncInst>(result));
   for (IntrinsicInst* call : all_of_type<IntrinsicInst>(*k.item)) expand_sse_extreme(*call);
   for (Instruction& instruction : instructions(*k.item))
     if (const std::string cause = objection(k, instruction); !cause.empty()) mark_as_exit(instruction, cause);

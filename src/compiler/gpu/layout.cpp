@@ -60,7 +60,7 @@ void guard_alignment(kernel& k, root_table& roots, ArrayRef<strided_access> acce
   const auto require = [&](std::uint32_t word, std::uint64_t sample, std::uint64_t factor) {
     if (factor == 1) return;
     code.multiples.push_back({word, static_cast<std::uint32_t>(factor)});
-    code.aligned &= sample % factor == 0;
+    code.aligned &= sample % factor == 0 && !k.request.misaligned;
   };
   const auto is_invariant = [&](unsigned symbol) {
     return symbol >= static_cast<unsigned>(parameter::first_invariant) && symbol < k.item->arg_size();

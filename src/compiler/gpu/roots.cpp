@@ -7,6 +7,8 @@
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 
+#include <numeric>
+
 namespace ferry::compiler {
 namespace {
 
@@ -136,7 +138,7 @@ std::optional<std::uint32_t> root_table::root_of_parameter(unsigned position) {
   const std::uint32_t word = word_for(k_, position);
   auto guard = find_if(code_.pointers, [&](const auto& known) { return known.word == word; });
   if (guard == code_.pointers.end())
-    guard = code_.pointers.insert(guard, {word, k_.request.is_in_array(pointer.sample_bits)});
+    guard = code_.pointers.insert(guard, {word, k_.request.view->is_in_array(pointer.sample_bits)});
   if (!guard->into_array) return {};
   const std::uint32_t root = add({gpu_root::source::pointer, word});
   pointer_samples_[root] = pointer.sample_bits;
@@ -167,6 +169,23 @@ ArrayRef<std::uint32_t> root_table::all_roots() {
   for (std::uint32_t root = 0; root < code_.roots.size() && all_.size() < max_searched_roots; ++root)
     if (code_.roots[root].from != gpu_root::source::result) all_.push_back(root);
   return all_;
+}
+
+SmallVector<std::uint32_t> root_table::roots_held_at(const Use& address) {
+  SmallVector<std::uint32_t> found;
+  const offsets place(address);
+  const std::optional<std::uint32_t> root = root_of(*place.base);
+  if (!root || code_.roots[*root].from != gpu_root::source::capture) return found;
+  const std::uint32_t holder = code_.roots[*root].of;
+  std::int64_t step = 0;
+  for (const APInt& scale : make_second_range(place.terms)) step = std::gcd(step, scale.getSExtValue());
+  for (std::uint32_t index = 1; index < k_.request.code->capture_count; ++index) {
+    const detail::capture& held = k_.request.code->captures[index];
+    const std::int64_t distance = static_cast<std::int64_t>(held.offset) - place.constant.getSExtValue();
+    if (held.parent == holder && has_memory(held) && (step == 0 ? distance : distance % step) == 0)
+      found.push_back(add({gpu_root::source::capture, index}));
+  }
+  return found;
 }
 
 std::uint64_t root_table::sample_origin(std::uint32_t root) const {

@@ -34,6 +34,9 @@ public:
   /// Where to look for the target of a pointer that was read from memory.
   ArrayRef<std::uint32_t> all_roots();
 
+  /// Those of the captures whose pointer may be what is read from `address`, as in `arrays[t % 2]`.
+  SmallVector<std::uint32_t> roots_held_at(const Use& address);
+
   /// The root's address on the host, at the launch that asked for this variant.
   std::uint64_t sample_origin(std::uint32_t root) const;
 

@@ -145,3 +145,27 @@ _Complex double ferry___divdc3(double a, double b, double c, double d) {
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 }
+
+// The standard library's comparisons and searches come down to these.
+
+extern "C" int ferry_memcmp(const unsigned char* a, const unsigned char* b, unsigned long size) {
+  for (unsigned long k = 0; k < size; ++k)
+    if (a[k] != b[k]) return a[k] - b[k];
+  return 0;
+}
+
+extern "C" int ferry_bcmp(const unsigned char* a, const unsigned char* b, unsigned long size) {
+  return ferry_memcmp(a, b, size);
+}
+
+extern "C" const unsigned char* ferry_memchr(const unsigned char* bytes, int wanted, unsigned long size) {
+  for (unsigned long k = 0; k < size; ++k)
+    if (bytes[k] == static_cast<unsigned char>(wanted)) return bytes + k;
+  return nullptr;
+}
+
+extern "C" unsigned long ferry_strlen(const char* text) {
+  unsigned long size = 0;
+  while (text[size] != 0) ++size;
+  return size;
+}

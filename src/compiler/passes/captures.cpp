@@ -36,8 +36,7 @@ private:
   };
 
   bool is_constant(const field_load& field) const {
-    return k_.request.closure && field.part_of >= 0 &&
-           captures_[field.part_of].kind == capture_kind::constant;
+    return field.part_of >= 0 && captures_[field.part_of].kind == capture_kind::constant;
   }
 
   /// The last extent of an array with short rows, or the distance between those rows.
@@ -120,17 +119,22 @@ private:
     }
   }
 
-  std::uint64_t sample_bits(const LoadInst& load, const field_load& field) const {
-    if (!k_.request.closure) return load.getType()->isFloatingPointTy() ? 0 : detail::sample_size;
-    const void* holder = field.holder >= 0 ? map_.region(field.holder).begin
-                                           : k_.result.symbols[host_slot(*field.base).value_or(0)];
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, static_cast<const std::byte*>(holder) + field.offset, size_of(load));
-    return bits;
+  static detail::field place_of(const LoadInst& load, const field_load& field) {
+    return {field.holder >= 0 ? field.holder : host_slot(*field.base).value_or(0), field.holder < 0,
+            static_cast<std::uint64_t>(field.offset),
+            static_cast<std::uint32_t>(load.getDataLayout().getTypeStoreSize(load.getType()))};
   }
 
-  static std::uint32_t size_of(const LoadInst& load) {
-    return static_cast<std::uint32_t>(load.getDataLayout().getTypeStoreSize(load.getType()));
+  /// For a value that no launch shows. Containers are so long that indices fall inside them.
+  std::uint64_t guess(const LoadInst& load, const field_load& field) const {
+    constexpr std::uint64_t length = detail::small_limit / 2;
+    if (load.getType()->isFloatingPointTy()) return 0;
+    if (field.part_of < 0 || is_constant(field) || field.pointee >= 0) return detail::sample_size;
+    const detail::capture& held = captures_[field.part_of];
+    const bool is_stride =
+        held.kind == capture_kind::array && (field.offset - held.offset) / sizeof(index_t) > held.count;
+    return detail::sample_size +
+           (is_stride ? 0 : length * (held.kind == capture_kind::vector ? held.size : 1));
   }
 
   void describe(Argument& parameter, const field_load& field) const {
@@ -165,11 +169,14 @@ private:
         compiled_in.emplace_back(load, captured_symbol(k_, assumed->slot));
         continue;
       }
-      if (is_constant(field) || is_fixed_row(field)) {
-        const std::uint64_t bits = sample_bits(*load, field);
-        guards_.constants.push_back({static_cast<std::uint32_t>(field.holder),
-                                     static_cast<std::uint32_t>(field.offset), size_of(*load), bits});
-        compiled_in.emplace_back(load, constant_from_bits(load->getType(), bits));
+      const detail::field place = place_of(*load, field);
+      if (const std::optional<std::uint64_t> bits = k_.read(place);
+          bits &&
+          (is_constant(field) || is_fixed_row(field) || is_contained(k_.request.specialized, place))) {
+        if (none_of(guards_.constants,
+                    [&](const detail::known_field& known) { return known.place == place; }))
+          guards_.constants.push_back({place, *bits});
+        compiled_in.emplace_back(load, constant_from_bits(load->getType(), *bits));
         continue;
       }
       const auto [entry, added] = positions.try_emplace(
@@ -188,10 +195,12 @@ private:
       const field_load& field = map_.stable[load];
       bases[load] = position;
       if (position != old->arg_size() + k_.invariants.size()) continue;
+      const detail::field place = k_.result.parameters.emplace_back(place_of(*load, field)).place;
+      const std::uint64_t sample = k_.read(place).value_or(guess(*load, field));
       k_.invariants.push_back({isa<GlobalVariable>(field.base) ? field.base->getName().str() : "",
                                bases.lookup(field.base), field.offset, load->getType(),
-                               constant_from_bits(load->getType(), sample_bits(*load, field)),
-                               sample_bits(*load, field), field.part_of, field.pointee >= 0});
+                               constant_from_bits(load->getType(), sample), sample, field.part_of,
+                               field.pointee >= 0});
       describe(*item->getArg(position), field);
     }
     if (guards_.exceeds_cache && k_.request.result_bytes > 0)

@@ -36,6 +36,7 @@ std::string cause_of(const Instruction& instruction) {
   if (name == "ferry_retain" || name == "ferry_release") return "an array handle that outlives its capture";
   if (name == "__cxa_allocate_exception" || name == "__cxa_throw") return "a throw";
   if (name.starts_with("ferry.thread_local") || name.starts_with("_ZTH")) return "a thread_local variable";
+  if (name.starts_with("_ZN5ferry6detail6launch")) return "a launch inside a kernel";
   if (name == "ferry_bring_home") return "an array that is on another device";
   return describe_call(*call);
 }
@@ -159,6 +160,17 @@ bool needs_host(const Instruction& instruction) {
   return !callee->isDeclaration() || call->mayHaveSideEffects() || call->getType()->isPointerTy();
 }
 
+void note_checks(kernel& k, const Function& version) {
+  for (const BasicBlock& block : version) {
+    if (none_of(successors(&block), [](const BasicBlock* next) { return is_dead_end(*next); })) continue;
+    const std::string place = k.where(*block.getTerminator());
+    if (any_of(k.result.exits, [&](const detail::exit_point& exit) {
+          return exit.where == place && exit.cause == "a failed check";
+        }))
+      k.note("a check is left", place);
+  }
+}
+
 void split_at_exits(kernel& k) {
   Function& item = *k.item;
   const auto has_host_code = [](const BasicBlock& block) { return any_of(block, needs_host); };
@@ -175,7 +187,8 @@ void split_at_exits(kernel& k) {
   if (hot.empty()) {
     const detail::exit_point& exit =
         k.result.exits.emplace_back(describe_exit(k, item.getEntryBlock(), completing));
-    k.note(verdict + "every item exits, at " + exit.where + ": " + exit.cause);
+    k.note(verdict + "every item exits");
+    k.note("an exit: " + exit.cause, exit.where);
     k.result.on_host = true;
     count_exits(item, {{nullptr, &item.getEntryBlock(), 1}});
     return;
@@ -200,7 +213,7 @@ void split_at_exits(kernel& k) {
       if (!completing.contains(to) && !(k.request.gpu && k.request.facts.combine && uses_values(item, *to)))
         exit.ends = only_reports(*to) ? outcome::fails_check : outcome::fails;
       points.push_back({&from, to, static_cast<std::int32_t>(k.result.exits.size())});
-      if (exit.cause != "a failed check") k.note("exit at " + exit.where + ": " + exit.cause);
+      if (exit.cause != "a failed check") k.note("an exit: " + exit.cause, exit.where);
       goes_on |= completing.contains(to);
     }
   }

@@ -20,4 +20,7 @@ std::string describe_call(const CallBase& call);
 /// Sets `result.on_host` instead if every item would exit at once, or if items may wait for each other.
 void split_at_exits(kernel& k);
 
+/// Notes the lines at which a version of the item still tests an index or a divisor.
+void note_checks(kernel& k, const Function& version);
+
 } // namespace ferry::compiler

@@ -173,7 +173,7 @@ void inline_callees(kernel& k) {
   for (const captured_function& captured : k.captured_functions)
     if (captured.assumed)
       k.result.guards.constants.push_back(
-          {captured.capture, 0, sizeof(void*),
+          {{captured.capture, false, 0, sizeof(void*)},
            reinterpret_cast<std::uintptr_t>(k.result.symbols[captured.slot])});
 }
 

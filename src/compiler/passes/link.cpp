@@ -31,10 +31,10 @@ public:
   void run() {
     const detail::embedded_module& code = k_.request.code->module;
     k_.module = read_module(k_, {code.bitcode, code.size});
-    renumber(*k_.module, code);
+    renumber(*k_.module, code, source_kind::stage);
     if (const detail::stage* combine = k_.request.facts.combine) {
       std::unique_ptr<Module> source = open_module(k_, {combine->module.bitcode, combine->module.size});
-      renumber(*source, combine->module);
+      renumber(*source, combine->module, source_kind::combine);
       Function& body = *source->getFunction(embedded_ir::stage_function);
       body.setName(combine_function);
       k_.module->getOrInsertFunction(combine_function, body.getFunctionType());
@@ -48,6 +48,8 @@ public:
   }
 
 private:
+  using source_kind = detail::link_record::step::source;
+
   unsigned slot_of(const void* address) {
     const auto [entry, added] = slots_.try_emplace(address, k_.result.symbols.size());
     if (added) k_.result.symbols.push_back(address);
@@ -55,20 +57,20 @@ private:
   }
 
   /// Replaces a module's own symbol numbers by the kernel's, so that one address has one name.
-  void renumber(Module& module, const detail::embedded_module& code) {
+  void renumber(Module& module, const detail::embedded_module& code, source_kind from, unsigned of = 0) {
+    std::vector<std::uint32_t>& slots = k_.result.links.steps.emplace_back(from, of).slots;
+    for (const void* address : ArrayRef(code.symbols, code.symbol_count)) slots.push_back(slot_of(address));
     SmallVector<std::pair<GlobalValue*, std::string>> renamed;
     for (GlobalValue& symbol : module.global_values())
       if (const std::optional<unsigned> own = host_slot(symbol)) {
-        renamed.emplace_back(
-            &symbol,
-            (embedded_ir::host_prefix + Twine(slot_of(code.symbols[*own])) + "." + host_name(symbol)).str());
+        renamed.emplace_back(&symbol,
+                             (embedded_ir::host_prefix + Twine(slots[*own]) + "." + host_name(symbol)).str());
         symbol.setName("");
       }
     for (const auto& [symbol, name] : renamed) symbol->setName(name);
     for (Function& body : module)
       if (body.hasFnAttribute(embedded_ir::address_attribute))
-        mark_body(body,
-                  slot_of(code.symbols[body.getFnAttributeAsParsedInteger(embedded_ir::address_attribute)]));
+        mark_body(body, slots[body.getFnAttributeAsParsedInteger(embedded_ir::address_attribute)]);
   }
 
   /// What a call through a pointer may well lead to.
@@ -77,13 +79,16 @@ private:
       return any_of(all_of_type<CallBase>(function),
                     [](const CallBase* call) { return call->isIndirectCall(); });
     };
-    if (!k_.request.closure || none_of(*k_.module, calls_pointer)) return;
+    if (none_of(*k_.module, calls_pointer)) return;
     const detail::stage& code = *k_.request.code;
     for (std::uint32_t index = 0; index < code.capture_count; ++index) {
       if (code.captures[index].kind != detail::capture_kind::function) continue;
-      const auto* address = detail::read_as<const void*>(k_.region_of(index).begin);
-      if (!k_.request.find_export(address).module) continue;
+      const auto* address = std::bit_cast<const void*>(k_.read({index, false, 0, sizeof(void*)}).value_or(0));
+      const detail::exported_function found = k_.request.view->find_export(address);
+      if (!found.module) continue;
       const unsigned slot = k_.captured_functions.emplace_back(index, slot_of(address)).slot;
+      k_.result.links.steps.push_back({source_kind::capture, index, {slot}});
+      k_.result.links.bodies.push_back({slot, found.hash, found.index});
       captured_symbol(k_, slot);
     }
   }
@@ -102,12 +107,17 @@ private:
     for (const Function& callee : *k_.module) {
       const std::optional<unsigned> slot = host_slot(callee);
       if (!slot || callee.doesNotReturn() || !visited_.insert(*slot).second) continue;
-      const detail::exported_function found = k_.request.find_export(k_.result.symbols[*slot]);
-      if (found.module) wanted[found.module].emplace_back(*slot, found.index);
+      const detail::exported_function found = k_.request.view->find_export(k_.result.symbols[*slot]);
+      if (!found.module) {
+        k_.result.links.bodiless.push_back(*slot);
+        continue;
+      }
+      k_.result.links.bodies.push_back({*slot, found.hash, found.index});
+      wanted[found.module].emplace_back(*slot, found.index);
     }
     for (const auto& [code, functions] : wanted) {
       std::unique_ptr<Module> source = open_module(k_, {code->bitcode, code->size});
-      renumber(*source, *code);
+      renumber(*source, *code, source_kind::file, functions.front().first);
       for (Function& body : *source)
         if (!body.isDeclaration()) body.setLinkage(GlobalValue::InternalLinkage);
       for (const auto [slot, index] : functions) {

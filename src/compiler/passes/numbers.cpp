@@ -74,7 +74,7 @@ void mark_per_lane(Function& function) {
 /// Whether `name` is libm's, not that of a user's function in another file.
 bool is_libm(const kernel& k, const Function& callee) {
   const std::optional<unsigned> slot = host_slot(callee);
-  return slot && !k.request.find_export(k.result.symbols[*slot]).module;
+  return slot && !k.request.view->find_export(k.result.symbols[*slot]).module;
 }
 
 class maths_replacer {
@@ -133,7 +133,10 @@ private:
 
   /// Declares the library's routine of that name, if it has one of that type.
   FunctionCallee find_routine(const Twine& name, Type* result, ArrayRef<Value*> arguments) {
-    if (none_of(arguments, is_number)) return {};
+    // The CPU calls the C library's own.
+    if (none_of(arguments, is_number) &&
+        !(k_.request.gpu && is_contained({"memcmp", "bcmp", "memchr", "strlen"}, name.str())))
+      return {};
     if (!library_) library_ = open_library(k_, library::maths);
     const Function* routine = library_->getFunction(("ferry_" + name).str());
     const auto types = to_vector(map_range(arguments, [](Value* value) { return value->getType(); }));

@@ -2,6 +2,7 @@
 
 #include "compiler/passes/capture_map.hpp"
 
+#include <ferry/detail/storage.hpp>
 #include <llvm/Analysis/ValueTracking.h>
 
 namespace ferry::compiler {
@@ -61,7 +62,12 @@ void settle_reaches(kernel& k) {
     // spin.
     Function& callee = *call->getCalledFunction();
     k.passes.run(callee, "sroa,lower-expect,instcombine<no-verify-fixpoint>,simplifycfg");
-    for (LoadInst* load : all_of_type<LoadInst>(callee)) load->setAtomic(AtomicOrdering::NotAtomic);
+    for (LoadInst* state : all_of_type<LoadInst>(callee)) {
+      if (!state->isAtomic()) continue;
+      state->setAtomic(AtomicOrdering::NotAtomic);
+      Value* away = IRBuilder<>(state->getNextNode()).CreateAnd(state, detail::storage::away);
+      state->replaceUsesWithIf(away, [&](const Use& use) { return use.getUser() != away; });
+    }
     inline_call(*call);
   }
   k.passes.run(*k.item, "simplifycfg,sroa,early-cse");

@@ -255,7 +255,7 @@ void buffer_row_walks(kernel& k, Function& item, prepared_item& prepared) {
   if (walks.empty()) return;
   k.passes.fresh_analyses();
   for (const row_walk& walk : walks) {
-    k.note(k.where(*walk.access) + ": each item's row is moved in transposed blocks");
+    k.note("each item's row is moved in transposed blocks", k.where(*walk.access));
     buffer_walk(k, walk, prepared.units);
   }
   k.passes.run(item, "mem2reg,loop-simplify,lcssa");

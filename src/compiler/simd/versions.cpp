@@ -1,5 +1,6 @@
 #include "compiler/simd/versions.hpp"
 
+#include "compiler/passes/exits.hpp"
 #include "compiler/passes/suspend.hpp"
 #include "compiler/simd/alignment.hpp"
 #include "compiler/simd/costs.hpp"
@@ -90,11 +91,9 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
   result.doubtful = !versions.fold && (result.doubtful || layout.doubtful);
   result.cycles = layout.cycles;
   result.scalar_border = inside.bounds && !versions.border && !k.request.facts.wide_borders;
-  result.notes.insert(result.notes.begin(),
-                      (Twine("vectorized for ") + k.target.name + ": " + Twine(layout.lanes) + " lanes, " +
-                       Twine(layout.vectors) + (versions.rows ? " by " + std::to_string(layout.rows) : "") +
-                       " vectors a step" + (versions.streams ? ", streaming stores" : ""))
-                          .str());
+  k.note(Twine("vectorized for ") + k.target.name + ": " + Twine(layout.lanes) + " lanes, " +
+         Twine(layout.vectors) + (versions.rows ? " by " + std::to_string(layout.rows) : "") +
+         " vectors a step" + (versions.streams ? ", streaming stores" : ""));
   return {};
 }
 
@@ -109,6 +108,7 @@ item_versions make_versions(kernel& k) {
   }
   const interior inside =
       k.request.optimize ? split_interior(k) : interior{copy_function(*k.item, "interior")};
+  note_checks(k, *inside.item);
   versions.bounds = inside.bounds;
   if (inside.bounds) versions.single = k.item;
   if (const std::string obstacle = vectorize(k, inside, versions); !obstacle.empty()) {

@@ -123,7 +123,7 @@ Value* wide_memory::scattered(Instruction& original, Value* addresses, Value* ma
   Value* stored = stored_vector(original);
   // Where it is rare, or LLVM would write out very many lanes, a loop keeps the code small.
   const bool by_loop = values_.leaving || (values_.lanes > 16 && size_of(original) < 4);
-  if (!values_.leaving) values_.k.note(values_.k.where(original) + (stored ? ": a scatter" : ": a gather"));
+  if (!values_.leaving) values_.k.note(stored ? "a scatter" : "a gather", values_.k.where(original));
   if (by_loop)
     return for_each_lane(build_, original,
                          stored ? SmallVector<Value*>{stored, addresses} : SmallVector<Value*>{addresses},

@@ -81,7 +81,7 @@ Value* wide_values::emit_call(CallInst& original, Value* mask) {
                                  isa<FPMathOperator>(original) ? &original : nullptr);
   // The maths routines' own calls are on their rare paths.
   if (!original.getCalledFunction()->hasFnAttribute(Attribute::Cold))
-    k.note(k.where(original) + ": " + host_name(*original.getCalledFunction()) + " is called lane by lane");
+    k.note(host_name(*original.getCalledFunction()) + " is called lane by lane", k.where(original));
   return emit_for_each_lane(original, mask);
 }
 

@@ -6,8 +6,8 @@
 #include "compiler/passes/safepoints.hpp"
 #include "compiler/simd/interior.hpp"
 #include "compiler/targets/cpu_code.hpp"
+#include "compiler/targets/line_tables.hpp"
 
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 namespace ferry::compiler {
@@ -60,7 +60,7 @@ public:
     for (CallBase* safepoint : calls_of(*k_.module, safepoint_function))
       if (safepoint->getFunction() == run_) lower_safepoint(*safepoint);
     k_.passes.run(*k_.module, "globaldce");
-    StripDebugInfo(*k_.module);
+    k_.result.has_lines = settle_line_tables(*k_.module, k_.request.code->name);
   }
 
 private:

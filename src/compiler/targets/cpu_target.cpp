@@ -15,7 +15,7 @@ using detail::instruction_set;
 
 constexpr const char *x86_triple = "x86_64-pc-linux-gnu", *arm_triple = "aarch64-unknown-linux-gnu";
 
-std::unique_ptr<TargetMachine> make_cpu_machine(instruction_set wanted) {
+std::unique_ptr<TargetMachine> make_cpu_machine(instruction_set wanted, bool portable = false) {
   Triple triple(sys::getProcessTriple());
   StringRef cpu = sys::getHostCPUName();
   std::string features;
@@ -26,10 +26,10 @@ std::unique_ptr<TargetMachine> make_cpu_machine(instruction_set wanted) {
     cpu = "generic";
   } else {
     triple = Triple(x86_triple);
-    cpu = wanted == instruction_set::avx512            ? "x86-64-v4"
-          : wanted == instruction_set::avx2            ? "x86-64-v3"
-          : sys::getHostCPUFeatures().lookup("sse4.2") ? "x86-64-v2"
-                                                       : "x86-64";
+    cpu = wanted == instruction_set::avx512                        ? "x86-64-v4"
+          : wanted == instruction_set::avx2                        ? "x86-64-v3"
+          : portable || sys::getHostCPUFeatures().lookup("sse4.2") ? "x86-64-v2"
+                                                                   : "x86-64";
   }
   return make_machine(triple, cpu, features);
 }
@@ -53,7 +53,7 @@ std::string host_features() {
   return features.getString();
 }
 
-cpu_target::cpu_target(instruction_set wanted, StringRef processor)
+cpu_target::cpu_target(instruction_set wanted, StringRef processor, bool portable)
     : machine(processor.empty() ? make_cpu_machine(wanted) : make_named_machine(processor)) {
   const auto has = [&](StringRef features) { return machine->getMCSubtargetInfo()->checkFeatures(features); };
   can_stream = machine->getTargetTriple().isX86();
@@ -65,6 +65,7 @@ cpu_target::cpu_target(instruction_set wanted, StringRef processor)
     std::tie(set, name, vector_bits, vector_registers) = std::tuple(avx2, "avx2", 256, 16);
   else
     std::tie(set, name, vector_bits, vector_registers) = std::tuple(sse, "sse", 128, 16);
+  if (portable) machine = make_cpu_machine(set, true);
   has_fma = set == neon || has("+fma");
 }
 

@@ -13,8 +13,9 @@ std::string host_features();
 
 /// An instruction set, and what the vectorizer must know about it.
 struct cpu_target {
-  /// A `processor` that is not empty replaces `wanted`.
-  cpu_target(detail::instruction_set wanted, llvm::StringRef processor);
+  /// A `processor` that is not empty replaces `wanted`. `portable` code uses nothing beyond its instruction
+  /// set.
+  cpu_target(detail::instruction_set wanted, llvm::StringRef processor, bool portable);
 
   /// Whether there is a masked load and store for elements of `size` bytes.
   bool can_mask(std::int64_t size) const { return set == avx512 || (set == avx2 && size >= 4); }

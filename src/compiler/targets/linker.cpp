@@ -8,8 +8,6 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 
-#include <array>
-#include <csignal>
 #include <fcntl.h>
 #include <future>
 
@@ -23,21 +21,6 @@ using cleanup = std::pair<void (*)(void*), void*>;
 /// The destructors of the thread-local objects that the linker has made on this thread.
 thread_local std::vector<cleanup>* cleanups = nullptr;
 
-/// The linker installs handlers for crashes and interrupts, which belong to the program.
-class kept_signal_handlers {
-public:
-  kept_signal_handlers() {
-    for (int number = 1; number < SIGSYS + 1; ++number) sigaction(number, nullptr, &handlers_[number]);
-  }
-  kept_signal_handlers(const kept_signal_handlers&) = delete;
-  ~kept_signal_handlers() {
-    for (int number = 1; number < SIGSYS + 1; ++number) sigaction(number, &handlers_[number], nullptr);
-  }
-
-private:
-  std::array<struct sigaction, SIGSYS + 1> handlers_{};
-};
-
 std::string link(StringRef object, std::vector<const char*> arguments) {
   // The output is a pipe, since for a regular file the linker would need a folder that it can write.
   const detail::memory_file input(object);
@@ -49,7 +32,6 @@ std::string link(StringRef object, std::vector<const char*> arguments) {
   arguments.insert(arguments.begin(), {"ld.lld", "-shared", "--threads=1", from.c_str(), "-o", to.c_str()});
   std::string messages;
   raw_string_ostream errors(messages);
-  const kept_signal_handlers kept;
 
   // The linker keeps memory for as long as its thread lives, and cannot run on one that has begun to exit.
   std::future<lld::Result> linked = std::async(std::launch::async, [&] {

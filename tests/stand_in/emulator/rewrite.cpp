@@ -24,24 +24,36 @@ bool is_device_pointer(const Value* value) {
   return type->isPointerTy() && is_contained({global_space, shared_space}, type->getPointerAddressSpace());
 }
 
+SmallPtrSet<const Function*, 2> functions_using(const Value& value) {
+  SmallPtrSet<const Function*, 2> found;
+  for (const User* user : value.users())
+    if (const auto* instruction = dyn_cast<Instruction>(user))
+      found.insert(instruction->getFunction());
+    else
+      found.insert_range(functions_using(*user));
+  return found;
+}
+
 /// Replaces the variables with addresses that are aligned no better than they ask.
 std::vector<shared_variable> place_shared_variables(Module& module) {
   const DataLayout& layout = module.getDataLayout();
   std::vector<shared_variable> placed;
-  std::size_t total = 0;
+  DenseMap<const Function*, std::size_t> totals;
   for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
     if (!variable.getName().starts_with("llvm.")) {
       if (variable.getAddressSpace() != shared_space) reject(variable.getName() + " is not in shared memory");
       const std::uint64_t start =
           (placed.size() << shared_offset_bits) + layout.getPreferredAlign(&variable).value();
+      for (const Function* user : functions_using(variable))
+        if ((totals[user] += layout.getTypeAllocSize(variable.getValueType())) > max_shared_bytes)
+          reject("the code uses too much shared memory");
       variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(
           ConstantInt::get(Type::getInt64Ty(module.getContext()), start), variable.getType()));
       placed.push_back({start, layout.getTypeAllocSize(variable.getValueType())});
-      total += placed.back().size;
     }
     variable.eraseFromParent();
   }
-  if (total > max_shared_bytes) reject("the code uses too much shared memory");
+
   return placed;
 }
 
