@@ -10,7 +10,9 @@ kernel void triad(float scale, INPUT b, INPUT c, OUTPUT a) {
 
 // Each item adds many products, and a tree in local memory adds the items' sums. A GPU wants neighbouring
 // items to read neighbouring addresses, and a CPU wants each item to read one stretch.
-kernel __attribute__((reqd_work_group_size(DOT_GROUP, 1, 1))) void dot_product(int n, INPUT a, INPUT b, OUTPUT sums) {
+// The hint keeps Intel's CPU driver from vectorizing across items too, which would take gathers.
+kernel __attribute__((reqd_work_group_size(DOT_GROUP, 1, 1), vec_type_hint(float16)))
+void dot_product(int n, INPUT a, INPUT b, OUTPUT sums) {
   local float partial[DOT_GROUP];
   const int item = get_global_id(0), items = get_global_size(0), place = get_local_id(0);
 #if IS_GPU
@@ -117,5 +119,3 @@ kernel void kmeans(int dimension, int k, INPUT points, INPUT centres, global int
   }
   label[i] = nearest;
 }
-
-kernel void increment(global int* restrict count) { count[get_global_id(0)] += 1; }

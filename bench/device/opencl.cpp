@@ -11,15 +11,15 @@ namespace {
 
 using opencl::check;
 
-constexpr char source[] = {
+constexpr char workloads[] = {
 #include "kernels.inc"
 };
 
 constexpr std::size_t dot_group = 256;
 
-cl_program build_program() {
-  const char* text = source;
-  const std::size_t length = sizeof source;
+cl_program build_program(std::string_view source) {
+  const char* text = source.data();
+  const std::size_t length = source.size();
   cl_program program = opencl::create("clCreateProgramWithSource", clCreateProgramWithSource,
                                       opencl::context(), 1, &text, &length);
   std::string options =
@@ -31,6 +31,11 @@ cl_program build_program() {
   std::vector<char> log(1 << 20);
   clGetProgramBuildInfo(program, opencl::device(), CL_PROGRAM_BUILD_LOG, log.size(), log.data(), nullptr);
   throw std::runtime_error(std::string("the kernels did not build: ") + log.data());
+}
+
+cl_program workloads_program() {
+  static cl_program only = build_program({workloads, sizeof workloads});
+  return only;
 }
 
 using sizes = std::array<std::size_t, 2>;
@@ -45,10 +50,8 @@ range grid_of(int h, int w) { return {{std::size_t(w), std::size_t(h)}, {32, 8}}
 
 class kernel {
 public:
-  explicit kernel(const char* name) {
-    static cl_program program = build_program();
-    handle_ = opencl::create("clCreateKernel", clCreateKernel, program, name);
-  }
+  explicit kernel(const char* name, cl_program program = workloads_program())
+      : handle_(opencl::create("clCreateKernel", clCreateKernel, program, name)) {}
 
   template <class... Arguments>
   void operator()(range whole, Arguments... arguments) const {
@@ -121,8 +124,11 @@ void kmeans(int n, int dimension, int k, const float* points, const float* centr
   run(line_of(n), dimension, k, points, centres, label);
 }
 
+// It is a program of its own, so that its first launch builds one kernel, as Ferry's does.
 void increment(int n, int* count) {
-  static const kernel run("increment");
+  static const kernel run(
+      "increment",
+      build_program("kernel void increment(global int* restrict count) { count[get_global_id(0)] += 1; }"));
   run(line_of(n), count);
   memory::wait();
 }
