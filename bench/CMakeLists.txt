@@ -1,7 +1,7 @@
 # `benchmarks` builds `compare` and one program per contestant. To add a row, list it in rows.hpp and register
 # it in a Ferry source and in an OpenMP source. The OpenMP sources also make the serial reference.
 # `device_benchmarks` builds only what `compare --device` needs.
-set(ferry_sources standard/ferry.cpp untuned/ferry.cpp)
+set(ferry_sources standard/ferry.cpp untuned/ferry.cpp start/first_launch.cpp)
 set(row_sources standard/stream_rows.cpp standard/peer_rows.cpp standard/launch_rows.cpp)
 set(host_sources ${row_sources} standard/host_memory.cpp)
 set(openmp_sources standard/openmp.cpp ${host_sources} untuned/openmp.cpp)
@@ -38,6 +38,8 @@ endfunction()
 
 add_bench_program(compare driver/contests.cpp driver/main.cpp driver/process.cpp driver/race.cpp driver/table.cpp)
 target_link_libraries(bench_compare PRIVATE CLI11::CLI11)
+set_source_files_properties(driver/contests.cpp PROPERTIES COMPILE_DEFINITIONS
+  "BENCH_CLANG=\"${CMAKE_CXX_COMPILER}\";BENCH_SOURCES=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 
 add_contestant(ferry harness/ferry_main.cpp ${ferry_sources})
 ferry_use_plugin(bench_ferry)
@@ -101,3 +103,4 @@ if(BENCH_GXX)
 endif()
 
 include(device/peers.cmake)
+include(start/programs.cmake)

@@ -5,16 +5,26 @@
 
 namespace bench {
 
+enum class method {
+  warm,    ///< repeats of a kernel, with the caches that earlier runs have filled
+  cold,    ///< its first launch, with empty caches
+  command, ///< a whole command, whose exit status is its check
+};
+
 /// Rows that are printed and summarized together.
 struct group {
   std::string_view name;
   std::string_view unit;
-  double units_per_second;
+  double units_per_second; ///< or per byte
+  method how = method::warm;
 };
 
 inline constexpr group standard{"standard", "ms", 1e3};
 inline constexpr group launches{"launches", "µs", 1e6};
 inline constexpr group fresh{"untuned", "ms", 1e3};
+inline constexpr group cold_start{"start", "ms", 1e3, method::cold};
+inline constexpr group command_time{"start", "ms", 1e3, method::command};
+inline constexpr group command_memory{"start", "MB", 1e-6, method::command};
 
 struct row {
   const group* section;
@@ -43,6 +53,10 @@ inline constexpr row rows[] = {
     {&fresh, "polygon", "200000 points, 100 corners", "", 0, 1e-4},
     {&fresh, "kepler", "300000 orbits", "", 1e-10},
     {&fresh, "blocks", "8 × 8 cosine transform, 1600 × 2400", "", 1e-3},
+    {&command_time, "program", "whole, warm cache", ""},
+    {&command_memory, "memory", "that program's peak", ""},
+    {&cold_start, "first_launch", "cold cache", ""},
+    {&command_time, "compile", "one kernel, -O2", ""},
 };
 
 } // namespace bench

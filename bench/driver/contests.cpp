@@ -1,5 +1,7 @@
 #include "driver/contests.hpp"
 
+#include "driver/process.hpp"
+
 #include <algorithm>
 
 namespace bench {
@@ -14,17 +16,101 @@ std::vector<const row*> rows_of(const group& section) {
   return found;
 }
 
-std::vector<contest> cpu_contests() {
-  std::vector<contest> contests;
-  for (const group* section : {&standard, &launches, &fresh})
-    contests.push_back(
-        {std::string(section->name),
-         rows_of(*section),
-         {ferry,
-          {"OpenMP g++", role::openmp, "openmp_gcc"},
-          {"OpenMP clang", role::openmp, "openmp_clang"},
-          {"ISPC", role::other_peer, "ispc"}},
-         {{"vs OpenMP", {role::openmp}}, {"vs fastest peer", {role::openmp, role::other_peer}}}});
+std::vector<const row*> row_named(std::string_view name) {
+  return {std::ranges::find(rows, name, &row::name)};
+}
+
+/// The OpenCL peer on the driver that `./dev bench` installs in a folder of the build.
+contestant on_driver(const std::string& title, role part, const std::string& folder) {
+  const std::string prefix = beside_this_program("../" + folder), vendors = prefix + "/etc/OpenCL/vendors/";
+  contestant peer{title, part, "opencl", {}, {"OCL_ICD_VENDORS=" + vendors}, vendors};
+  if (part == role::intel) peer.environment.push_back("LD_PRELOAD=" + prefix + "/lib/libstdc++.so.6");
+  return peer;
+}
+
+contestant intel() { return on_driver("Intel OpenCL", role::intel, "intel-opencl"); }
+contestant pocl() { return on_driver("PoCL 7", role::pocl, "pocl"); }
+
+contestant whole_command(const std::string& title, role part, const std::string& program,
+                         std::vector<std::string> arguments = {}) {
+  const std::string path = beside_this_program(program);
+  arguments.insert(arguments.begin(), {"--", path});
+  return {title, part, "meter", arguments, {}, path};
+}
+
+contestant compiler(const std::string& title, role part, const std::string& program,
+                    const std::string& source, std::vector<std::string> flags = {}) {
+  flags.insert(flags.end(), {"-std=c++20", "-O2", "-c", BENCH_SOURCES "/start/" + source, "-o", "/dev/null"});
+  return whole_command(title, part, program, flags);
+}
+
+void add_cost_of_checks(contest& plan, target goal = {}) {
+  plan.contestants.insert(plan.contestants.begin() + 1,
+                          {"Ferry unchecked", role::unchecked, ferry.program, {"--unchecked"}});
+  plan.ratios.push_back({"cost of checks", {role::ferry}, role::unchecked, goal});
+}
+
+void add_cost_of_safepoints(contest& plan, target goal) {
+  plan.contestants.insert(plan.contestants.begin() + 1,
+                          {"Ferry with timeout", role::with_timeout, ferry.program, {"--timeout"}});
+  plan.ratios.push_back({"cost of safepoints", {role::with_timeout}, role::ferry, goal});
+}
+
+std::vector<contest> kernel_contests(bool unchecked) {
+  const contestant gcc{"OpenMP g++", role::openmp, "openmp_gcc"},
+      clang{"OpenMP clang", role::openmp, "openmp_clang"};
+  const std::vector<contestant> all{ferry, gcc, clang, {"ISPC", role::other_peer, "ispc"}, intel(), pocl()};
+  const auto vs_openmp = [](target goal) { return ratio{"vs OpenMP", {role::openmp}, role::ferry, goal}; };
+  const auto vs_fastest = [](target goal) {
+    return ratio{
+        "vs fastest peer", {role::openmp, role::other_peer, role::intel, role::pocl}, role::ferry, goal};
+  };
+  std::vector<contest> contests{
+      {"standard",
+       rows_of(standard),
+       all,
+       {vs_openmp({.geometric_mean = 6}), vs_fastest({.each = 0.95, .geometric_mean = 2})}},
+      {"launches", rows_of(launches), all, {vs_openmp({.each = 1}), vs_fastest({})}},
+      {"untuned", rows_of(fresh), {ferry, gcc, clang}, {vs_openmp({.each = 0.95, .geometric_mean = 3})}}};
+  if (unchecked)
+    for (contest& plan : contests) {
+      const bool has_goals = plan.rows[0]->section != &launches;
+      add_cost_of_checks(plan, {.geometric_mean = has_goals ? 1.05 : 0, .at_most = true});
+      add_cost_of_safepoints(plan, {.geometric_mean = has_goals ? 1.02 : 0, .at_most = true});
+    }
+  return contests;
+}
+
+std::vector<contest> start_contests() {
+  const std::vector<contestant> programs{whole_command("Ferry", role::ferry, "small_ferry"),
+                                         whole_command("OpenMP g++", role::openmp, "small_gcc"),
+                                         whole_command("OpenMP clang", role::openmp, "small_clang")};
+  const auto ferry_over = [](const std::string& title, role peer, double most) {
+    return ratio{"Ferry over " + title, {role::ferry}, peer, {.each = most, .at_most = true}};
+  };
+  return {{"start", row_named("program"), programs, {ferry_over("OpenMP", role::openmp, 1.5)}},
+          {"start",
+           row_named("memory"),
+           programs,
+           {{.title = "added to OpenMP",
+             .above = {role::ferry},
+             .below = role::openmp,
+             .goal = {.each = 10, .at_most = true},
+             .is_difference = true}}},
+          {"start",
+           row_named("first_launch"),
+           {ferry, intel(), pocl()},
+           {ferry_over("Intel OpenCL", role::intel, 0.6), ferry_over("PoCL", role::pocl, 0)}},
+          {"start",
+           row_named("compile"),
+           {compiler("ferry++", role::ferry, "../bin/ferry++", "small_ferry.cpp"),
+            compiler("clang++ -fopenmp", role::openmp, BENCH_CLANG, "small_openmp.cpp", {"-fopenmp"})},
+           {ferry_over("OpenMP", role::openmp, 4)}}};
+}
+
+std::vector<contest> cpu_contests(bool unchecked) {
+  std::vector<contest> contests = kernel_contests(unchecked);
+  std::ranges::move(start_contests(), std::back_inserter(contests));
   return contests;
 }
 
@@ -57,7 +143,7 @@ std::vector<contest> cuda_contests() {
             {.title = "added to the driver",
              .above = {role::ferry},
              .below = role::driver,
-             .goal = {.each = 1},
+             .goal = {.each = 1, .at_most = true},
              .is_difference = true}}}};
 }
 
@@ -73,14 +159,10 @@ std::vector<contest> opencl_contests() {
 } // namespace
 
 std::vector<contest> contests_on(const std::string& device, bool unchecked) {
-  std::vector<contest> contests = device == "cuda"     ? cuda_contests()
-                                  : device == "opencl" ? opencl_contests()
-                                                       : cpu_contests();
-  if (!unchecked) return contests;
-  for (contest& one : contests) {
-    one.contestants.insert(one.contestants.begin() + 1, {"Ferry unchecked", role::unchecked, ferry.program});
-    one.ratios.push_back({"cost of checks", {role::ferry}, role::unchecked});
-  }
+  if (device == "cpu") return cpu_contests(unchecked);
+  std::vector<contest> contests = device == "cuda" ? cuda_contests() : opencl_contests();
+  if (unchecked)
+    for (contest& plan : contests) add_cost_of_checks(plan);
   return contests;
 }
 

@@ -8,19 +8,23 @@
 
 namespace bench {
 
-enum class role { ferry, unchecked, openmp, other_peer, cub, copy, driver };
+enum class role { ferry, unchecked, with_timeout, openmp, other_peer, intel, pocl, cub, copy, driver };
 
 struct contestant {
   std::string title;
   role part;
   std::string program; ///< the name of a file beside `compare`
+  std::vector<std::string> arguments{};
+  std::vector<std::string> environment{}; ///< each is `NAME=value`
+  std::string needs{};                    ///< a path without which it is missing
 };
 
 /// What a column must show. A bound of 0 is none.
 struct target {
-  double each = 0; ///< the least ratio, or the greatest difference
+  double each = 0;
   double geometric_mean = 0;
   std::string_view only_row{};
+  bool at_most = false; ///< the bounds are upper ones
 };
 
 /// The least time among the `above` roles, over that of `below`.

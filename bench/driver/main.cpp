@@ -18,7 +18,7 @@ constexpr int cuda_seconds = 150;
 struct settings {
   std::vector<std::string> filters;
   std::string device = "cpu";
-  int rounds = 5;
+  int rounds = 4;
   std::optional<int> seconds;
   scale size;
   bool unchecked = false;
@@ -124,7 +124,7 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   app.add_option("--device", chosen.device,
-                 "The peers are OpenMP and ISPC; CUDA C++, CUB and Thrust; or OpenCL C")
+                 "The peers are OpenMP, ISPC, Intel's OpenCL and PoCL; CUDA C++, CUB and Thrust; or OpenCL C")
       ->check(CLI::IsMember({"cpu", "cuda", "opencl"}))
       ->capture_default_str();
   app.add_option("--limit", chosen.seconds,
@@ -136,7 +136,8 @@ int main(int argc, char** argv) try {
   app.add_flag("--large", chosen.size.large,
                "Use arrays of gigabytes, which is the default on a GPU of 20 GiB or more")
       ->excludes(small);
-  app.add_flag("--unchecked", chosen.unchecked, "Also time Ferry with checked = false");
+  app.add_flag("--unchecked", chosen.unchecked,
+               "Also time Ferry with checked = false, and on the CPU with a timeout");
   CLI11_PARSE(app, argc, argv);
   if (chosen.size.large && chosen.device == "cpu")
     throw std::runtime_error("--large needs --device cuda or opencl");

@@ -12,14 +12,16 @@
 namespace bench {
 namespace {
 
-std::string path_of(const contestant& who) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / who.program;
+std::string output_of(const contestant& who, std::vector<std::string> command,
+                      std::vector<std::string> environment = {}) {
+  command.insert(command.begin(), beside_this_program(who.program));
+  environment.insert(environment.end(), who.environment.begin(), who.environment.end());
+  return run_program(command, environment).output;
 }
 
 /// Nothing if the program was not built, or fails, as it does without a library that it needs.
-std::string answer_of(const contestant& who, std::vector<std::string> command) try {
-  command.insert(command.begin(), path_of(who));
-  return std::filesystem::exists(command[0]) ? output_of(command) : "";
+std::string answer_of(const contestant& who, const std::vector<std::string>& command) try {
+  return std::filesystem::exists(beside_this_program(who.program)) ? output_of(who, command) : "";
 } catch (const std::runtime_error& failure) {
   if (who.part == role::ferry) throw;
   std::cerr << failure.what() << '\n';
@@ -27,6 +29,7 @@ std::string answer_of(const contestant& who, std::vector<std::string> command) t
 }
 
 bool has(const contestant& who, const row& subject) {
+  if (!who.needs.empty() && !std::filesystem::exists(who.needs)) return false;
   static std::map<std::string, std::string> lists; // one name a line
   const auto [entry, added] = lists.try_emplace(who.program);
   if (added) entry->second = '\n' + answer_of(who, {});
@@ -46,12 +49,16 @@ struct outcome {
   }
 };
 
-outcome run(const contestant& who, const row& subject, scale size, std::vector<std::string> command) {
-  command.insert(command.begin(), {path_of(who), std::string(subject.name), "--binary"});
-  if (size.small) command.emplace_back("--small");
-  if (size.large) command.emplace_back("--large");
-  if (who.part == role::unchecked) command.emplace_back("--unchecked");
-  outcome result{output_of(command)};
+outcome run(const contestant& who, const row& subject, const race_rules& rules,
+            std::vector<std::string> command) {
+  command.insert(command.begin(), {std::string(subject.name), "--binary"});
+  if (rules.size.small) command.emplace_back("--small");
+  if (rules.size.large) command.emplace_back("--large");
+  command.insert(command.end(), who.arguments.begin(), who.arguments.end());
+  std::optional<temporary_cache> cold_cache;
+  const temporary_cache& cache =
+      subject.section->how == method::cold ? cold_cache.emplace() : rules.warm_cache;
+  outcome result{output_of(who, command, cache.environment())};
   if (result.bytes.size() < sizeof(double)) throw std::runtime_error(who.program + " wrote no time");
   return result;
 }
@@ -77,7 +84,9 @@ void check(const row& subject, const outcome& got, const outcome& expected) {
 line race(const row& subject, const std::vector<contestant>& contestants, const race_rules& rules) {
   using clock = std::chrono::steady_clock;
   const contestant reference{"", role::other_peer, rules.size.large ? "sampled" : "serial"};
-  const outcome expected = run(reference, subject, rules.size, {"--result", "--seconds=0"});
+  const bool has_result = subject.section->how != method::command;
+  const outcome expected =
+      has_result ? run(reference, subject, rules, {"--result", "--seconds=0"}) : outcome{};
   line results{&subject};
   for (const contestant& who : contestants) results.cells.push_back({who.part});
 
@@ -92,8 +101,8 @@ line race(const row& subject, const std::vector<contestant>& contestants, const 
       cell& timings = results.cells[i];
       if (timings.failed || !has(who, subject)) continue;
       try {
-        const outcome got = run(who, subject, rules.size, flags);
-        if (round == 0 && who.part != role::copy) check(subject, got, expected);
+        const outcome got = run(who, subject, rules, flags);
+        if (round == 0 && has_result && who.part != role::copy) check(subject, got, expected);
         timings.seconds.push_back(got.seconds());
       } catch (const std::runtime_error& failure) {
         std::cerr << subject.name << " failed in " << who.title << ": " << failure.what() << '\n';

@@ -1,6 +1,7 @@
 // Runs the contestants beside this program.
 #pragma once
 
+#include "driver/cache.hpp"
 #include "driver/table.hpp"
 #include "harness/contestant.hpp"
 
@@ -14,6 +15,7 @@ struct race_rules {
   int rounds;
   /// No round but the first starts if it is likely to end after this.
   std::chrono::steady_clock::time_point deadline;
+  temporary_cache warm_cache{};
 };
 
 /// Runs the contestants on a row in turn, and checks their first results. Failures are told on stderr.

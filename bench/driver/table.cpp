@@ -104,24 +104,25 @@ void print_summary(const contest& plan, const std::vector<line>& lines) {
 void print_targets(const contest& plan, const std::vector<line>& lines) {
   std::vector<text_row> table{{"Target", "Wanted", "Measured", "Verdict"}};
   for (const ratio& column : plan.ratios) {
-    const auto [each, mean, only_row] = column.goal;
+    const auto [each, mean, only_row, at_most] = column.goal;
     const std::vector<double> values = values_of(column, lines, only_row);
     const bool complete = values.size() == (only_row.empty() ? plan.rows.size() : 1);
     const std::string unit = column.is_difference ? " " + std::string(plan.rows[0]->section->unit) : "×";
     const auto add = [&](std::string_view what, double wanted, auto summary) {
       if (wanted == 0) return;
       const double got = values.empty() ? NAN : summary(values);
-      const bool missed = column.is_difference ? got > wanted : got < wanted;
+      const bool missed = at_most ? got > wanted : got < wanted;
       table.push_back({column.title + ", " + std::string(what),
-                       (column.is_difference ? "≤ " : "≥ ") + number(wanted) + unit,
+                       (at_most ? "≤ " : "≥ ") + number(wanted) + unit,
                        values.empty() ? "" : number(got) + unit,
                        !complete ? "incomplete"
                        : missed  ? "missed"
                                  : "met"});
     };
     add("geometric mean", mean, geometric_mean);
-    add(only_row.empty() ? "worst row" : only_row, each, [&](const std::vector<double>& all) {
-      return column.is_difference ? std::ranges::max(all) : std::ranges::min(all);
+    const std::string_view all_rows = plan.rows.size() > 1 ? "worst row" : plan.rows[0]->name;
+    add(only_row.empty() ? all_rows : only_row, each, [&](const std::vector<double>& all) {
+      return at_most ? std::ranges::max(all) : std::ranges::min(all);
     });
   }
   print_markdown(table);
@@ -132,7 +133,7 @@ void print_targets(const contest& plan, const std::vector<line>& lines) {
 void print_tables(const contest& plan, const std::vector<line>& lines, scale size) {
   if (lines.empty()) return;
   print_times(plan, lines, size);
-  print_summary(plan, lines);
+  if (plan.rows.size() > 1) print_summary(plan, lines);
   if (!size.small) print_targets(plan, lines);
 }
 

@@ -12,6 +12,9 @@
 namespace bench {
 namespace {
 
+/// Long enough for Ferry to specialize a hot kernel in the background.
+constexpr double warm_up_seconds = 0.4;
+
 std::map<std::string, void (*)(trial&)>& registry() {
   static std::map<std::string, void (*)(trial&)> entries;
   return entries;
@@ -36,8 +39,14 @@ void trial::measure(const std::function<void()>& work, const std::function<void(
   };
   seconds = time_once(); // compiles, starts threads and touches pages
   if (budget == 0) return;
-  std::vector<double> times;
-  for (const double end = now() + budget; times.empty() || now() < end;) times.push_back(time_once());
+  double start = now();
+  std::vector<double> times{time_once()};
+  if (!size.small && times[0] < warm_up_seconds) {
+    while (now() < start + warm_up_seconds) time_once();
+    times.clear();
+    start = now();
+  }
+  while (times.empty() || now() < start + budget) times.push_back(time_once());
   seconds = median(times);
 }
 
@@ -47,7 +56,7 @@ int run_contestant(int argc, char** argv, const abilities& extras) try {
 
   trial current;
   std::string row;
-  bool binary = false, unchecked = false, describe = false;
+  bool binary = false, unchecked = false, timeout = false, describe = false;
   CLI::App app("Times one row of the benchmark. With no row, lists those that this contestant has.");
   app.add_option("row", row, "The row to run")->check(CLI::IsMember(names));
   CLI::Option* small = app.add_flag("--small", current.size.small, "Use tiny sizes");
@@ -59,6 +68,8 @@ int run_contestant(int argc, char** argv, const abilities& extras) try {
   app.add_flag("--result", current.wants_result, "Before that, write the result as doubles")->needs(raw);
   if (extras.describe) app.add_flag("--describe", describe, "Print the GPU's memory and the device's name");
   if (extras.drop_checks) app.add_flag("--unchecked", unchecked, "Drop bounds and division checks");
+  if (extras.set_timeout) app.add_flag("--timeout", timeout, "Give each launch a timeout of an hour");
+  if (extras.command) app.add_option("command", *extras.command, "The command to run");
   CLI11_PARSE(app, argc, argv);
 
   if (describe && extras.describe) {
@@ -71,6 +82,7 @@ int run_contestant(int argc, char** argv, const abilities& extras) try {
     return 0;
   }
   if (unchecked && extras.drop_checks) extras.drop_checks();
+  if (timeout && extras.set_timeout) extras.set_timeout();
   registry().at(row)(current);
   if (binary) {
     std::fwrite(current.result.data(), sizeof(double), current.result.size(), stdout);

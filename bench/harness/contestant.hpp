@@ -18,11 +18,17 @@ struct trial {
   bool wants_result = false;
   double budget = 0.1; ///< seconds to go on repeating for
 
-  double seconds = 0;
+  double seconds = 0; ///< or bytes, in a row that measures memory
   std::vector<double> result;
 
   /// Takes the median time of `work`, after a warm-up. `reset` runs before each call, off the clock.
   void measure(const std::function<void()>& work, const std::function<void()>& reset = [] {});
+
+  /// Takes the time of one call, with no warm-up.
+  void measure_once(const std::function<void()>& work) {
+    budget = 0;
+    measure(work);
+  }
 
   /// Adds a range of numbers to the result that is checked.
   template <class Range>
@@ -56,7 +62,9 @@ struct device_summary {
 /// Each that is set gives the program an option.
 struct abilities {
   std::function<void()> drop_checks{};        ///< `--unchecked`
+  std::function<void()> set_timeout{};        ///< `--timeout`
   std::function<device_summary()> describe{}; ///< `--describe`
+  std::vector<std::string>* command{};        ///< receives the words after `--`
 };
 
 int run_contestant(int argc, char** argv, const abilities& extras = {});

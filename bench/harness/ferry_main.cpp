@@ -17,9 +17,10 @@ bench::device_summary describe() {
 } // namespace
 
 int main(int argc, char** argv) {
-  std::optional<ferry::scoped_options> scope;
-  const auto drop_checks = [&] { scope.emplace(ferry::options{.checked = false}); };
-  const int status = bench::run_contestant(argc, argv, {drop_checks, describe});
+  std::optional<ferry::scoped_options> unchecked, timed;
+  const auto drop_checks = [&] { unchecked.emplace(ferry::options{.checked = false}); };
+  const auto set_timeout = [&] { timed.emplace(ferry::options{.timeout = std::chrono::hours(1)}); };
+  const int status = bench::run_contestant(argc, argv, {drop_checks, set_timeout, describe});
   if (ferry::stats().host_fallbacks == 0) return status;
   std::fprintf(stderr, "%s: a launch moved to the CPU, so the time is not the device's\n", argv[0]);
   return 1;

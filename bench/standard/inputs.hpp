@@ -73,4 +73,6 @@ struct launch {
   int n = size.small ? Items / 2 : Items, repeats = size.small ? 10 : 2000;
 };
 
+using first_launch = launch<1 << 16>;
+
 } // namespace bench::inputs

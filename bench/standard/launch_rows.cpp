@@ -18,7 +18,15 @@ void launch(trial& t) {
   count.report(t);
 }
 
-const registration rows{{"launch_tiny", launch<64>}, {"launch_medium", launch<1 << 16>}};
+void first_launch(trial& t) {
+  const inputs::first_launch in{t.size};
+  const peer_array<int> count(in.n);
+  t.measure_once([&] { loops::increment(in.n, count.data()); });
+  count.report(t);
+}
+
+const registration rows{
+    {"launch_tiny", launch<64>}, {"launch_medium", launch<1 << 16>}, {"first_launch", first_launch}};
 
 } // namespace
 } // namespace bench
