@@ -277,4 +277,17 @@ TEST(control_flow, binary_search) {
   });
 }
 
+TEST(control_flow, a_square_in_the_test_of_a_loop_and_in_its_body) {
+  const auto in = noise<float>(1, items);
+  check_vectorized([=](index_t i) {
+    float x = in[i] / 4, y = 0.25F;
+    for (int k = 0; k < 40 && x * x + y * y < 4; ++k) {
+      const float next = x * x - y * y + in[i] / 8;
+      y = 2 * x * y - y * y;
+      x = next;
+    }
+    return x + y;
+  });
+}
+
 } // namespace

@@ -6,6 +6,7 @@
 #include "maths/complex_accuracy.hpp"
 
 extern "C" bool ferry_has_fma() { return FERRY_TEST_FMA != 0; }
+extern "C" bool ferry_has_ldexp() { return FERRY_TEST_FMA != 0; }
 
 namespace {
 

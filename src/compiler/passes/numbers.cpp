@@ -100,6 +100,9 @@ public:
     link_needed(k_, std::move(library_));
     for (CallBase* query : calls_of(*k_.module, "ferry_has_fma"))
       replace_and_erase(*query, ConstantInt::getBool(k_.context, k_.has_fma()));
+    for (CallBase* query : calls_of(*k_.module, "ferry_has_ldexp"))
+      replace_and_erase(
+          *query, ConstantInt::getBool(k_.context, !k_.request.gpu && k_.target.set == cpu_target::avx512));
     // What the routines leave out of line are their rare paths.
     for (Function& function : *k_.module)
       if (function.hasFnAttribute("no-builtins") && function.hasFnAttribute(Attribute::NoInline)) {

@@ -105,8 +105,8 @@ public:
     const unsigned spare = k_.target.vector_registers * 7 / 8,
                    carried = std::max(1U, carried_registers(layout.lanes));
     const auto fits = [&](unsigned copies) {
-      return size * copies <= (layout.has_loops ? max_jammed_size : max_jammed_size / 2) &&
-             carried * copies <= spare && private_bytes * layout.lanes * copies <= (32 << 10);
+      return size * copies <= max_jammed_size && carried * copies <= spare &&
+             private_bytes * layout.lanes * copies <= (32 << 10);
     };
     while (layout.vectors < 4 && fits(2 * layout.vectors) &&
            2 * layout.vectors * layout.lanes <= detail::cpu_frame_capacity)

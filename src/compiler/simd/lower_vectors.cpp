@@ -99,6 +99,24 @@ void lower_masked(kernel& k, const masked_access& access) {
   replace_and_erase(access.call, result);
 }
 
+void stream_if_aligned(ArrayRef<StoreInst*> stores, unsigned bytes) {
+  IRBuilder<> build(stores.front());
+  Value* bits = build.getInt64(0);
+  for (StoreInst* store : stores)
+    bits = build.CreateOr(build.CreatePtrToInt(store->getPointerOperand(), build.getInt64Ty()), bits);
+  Instruction *aligned = nullptr, *other = nullptr;
+  SplitBlockAndInsertIfThenElse(build.CreateIsNull(build.CreateAnd(bits, bytes - 1)),
+                                stores.front()->getIterator(), &aligned, &other,
+                                MDBuilder(build.getContext()).createLikelyBranchWeights());
+  build.SetInsertPoint(aligned);
+  for (StoreInst* store : stores) {
+    build.CreateAlignedStore(store->getValueOperand(), store->getPointerOperand(), Align(bytes))
+        ->setMetadata(LLVMContext::MD_nontemporal,
+                      MDNode::get(build.getContext(), ConstantAsMetadata::get(build.getInt32(1))));
+    store->moveBefore(other->getIterator());
+  }
+}
+
 /// Streaming needs an aligned address. It pays only when stores fill whole cache lines, one after another.
 bool stream_stores(kernel& k, Function& wide) {
   const LoopInfo& loops = k.passes.fresh_analyses().getResult<LoopAnalysis>(wide);
@@ -109,19 +127,12 @@ bool stream_stores(kernel& k, Function& wide) {
            wide.getDataLayout().getTypeSizeInBits(store->getValueOperand()->getType()) < k.target.vector_bits;
   });
   k.passes.fresh_analyses();
-  const unsigned bytes = k.target.vector_bits / 8;
-  for (StoreInst* store : stores) {
-    IRBuilder<> build(store);
-    Value* misalignment =
-        build.CreateAnd(build.CreatePtrToInt(store->getPointerOperand(), build.getInt64Ty()), bytes - 1);
-    Instruction *aligned = nullptr, *other = nullptr;
-    SplitBlockAndInsertIfThenElse(build.CreateIsNull(misalignment), store->getIterator(), &aligned, &other,
-                                  MDBuilder(k.context).createLikelyBranchWeights());
-    StoreInst* streaming = IRBuilder<>(aligned).CreateAlignedStore(store->getValueOperand(),
-                                                                   store->getPointerOperand(), Align(bytes));
-    streaming->setMetadata(LLVMContext::MD_nontemporal,
-                           MDNode::get(k.context, ConstantAsMetadata::get(build.getInt32(1))));
-    store->moveBefore(other->getIterator());
+  // One branch for each run of stores. Each further one would let LLVM part the vectors of a step.
+  for (ArrayRef<StoreInst*> rest = stores; !rest.empty();) {
+    std::size_t length = 1;
+    while (length < rest.size() && rest[length - 1]->getNextNode() == rest[length]) ++length;
+    stream_if_aligned(rest.take_front(length), k.target.vector_bits / 8);
+    rest = rest.drop_front(length);
   }
   return !stores.empty();
 }

@@ -12,6 +12,9 @@
 /// Whether the device fuses a multiply and an add. The JIT folds this to a constant.
 extern "C" [[gnu::const]] bool ferry_has_fma();
 
+/// Whether it multiplies by a power of two in one instruction. Results do not depend on this.
+extern "C" [[gnu::const]] bool ferry_has_ldexp();
+
 #define FERRY_MATHS_INLINE [[gnu::always_inline]] inline
 
 /// A path for rare arguments, which is called lane by lane and so does not swell vector code. To run on a
@@ -163,6 +166,7 @@ FERRY_MATHS_INLINE T power_of_two(bits<T> n) {
 /// overflows and underflows as IEEE says.
 template <class T>
 FERRY_MATHS_INLINE T scale(T x, bits<T> n) {
+  if (ferry_has_ldexp()) return __builtin_elementwise_ldexp(x, static_cast<int>(n));
   const bits<T> biased_twice = n + 2 * exponent_bias<T>;
   const bits<T> half = (biased_twice >> 1U) << fraction_width<T>;
   return x * from_bits<T>(half) * from_bits<T>((biased_twice << fraction_width<T>)-half);
