@@ -46,6 +46,26 @@ TEST(cancellation, nested_loops_that_are_each_short) {
   });
 }
 
+TEST(cancellation, long_loops_of_rows_that_share_their_loads) {
+  const ferry::array<float, 2> across({64, 256}), down({64, 64}), out({64, 256});
+  ferry::for_each(across.shape(), [=](index_t y, index_t x) { across(y, x) = float(x + y); });
+  ferry::for_each(down.shape(), [=](index_t y, index_t x) { down(y, x) = float(x == y); });
+  const auto multiply = [&](int passes, std::chrono::milliseconds timeout) {
+    ferry::for_each(out.shape(),
+                    [=](index_t y, index_t x) {
+                      float sum = 0;
+                      for (int pass = 0; pass < passes; ++pass)
+                        for (index_t k = 0; k < down.shape()[1]; ++k) sum += down(y, k) * across(k, x);
+                      out(y, x) = sum;
+                    },
+                    {.timeout = timeout});
+  };
+  expect_error<ferry::cancelled>([&] { multiply(2'000'000'000, 10ms); }, {"timeout of 0.01 s"});
+  multiply(3, 1h);
+  for (index_t y = 0; y < 64; ++y)
+    for (index_t x = 0; x < 256; ++x) ASSERT_EQ(out(y, x), float(3 * (x + y)));
+}
+
 TEST(cancellation, an_endless_loop_after_an_exit) {
   has_exits_on_gpus();
   const ferry::array<unsigned> out(items);

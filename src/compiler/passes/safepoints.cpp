@@ -9,6 +9,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 namespace ferry::compiler {
 namespace {
@@ -210,6 +211,17 @@ void insert_safepoints(kernel& k) {
   for (CallBase* call : calls_of(*k.module, safepoint_function))
     if (call->getFunction() == continuation) replace_and_erase(*call, build.getFalse());
   return_on_leave(*continuation);
+}
+
+void abandon_at_safepoints(Function& wide) {
+  BasicBlock* end = BasicBlock::Create(wide.getContext(), "abandon", &wide);
+  ReturnInst::Create(wide.getContext(), end);
+  for (BranchInst* branch : all_of_type<BranchInst>(wide))
+    if (branch->isConditional() && calls(*branch->getCondition(), safepoint_function)) {
+      branch->getSuccessor(0)->removePredecessor(branch->getParent());
+      branch->setSuccessor(0, end);
+    }
+  removeUnreachableBlocks(wide);
 }
 
 void insert_host_polls(kernel& k) {

@@ -15,6 +15,10 @@ inline constexpr const char* safepoint_function = "ferry.safepoint";
 /// Runs after unrolling, and before the item is copied into versions, which all share that continuation.
 void insert_safepoints(kernel& k);
 
+/// Makes vector code return at its safepoints, and write no frame there. That is right only if it has no
+/// exit: then a safepoint is taken only by items that must stop, and those are never resumed.
+void abandon_at_safepoints(Function& wide);
+
 /// Makes all scalar host code in the module, which cannot suspend, ask the runtime whether to stop.
 void insert_host_polls(kernel& k);
 

@@ -1,6 +1,7 @@
 #include "compiler/simd/versions.hpp"
 
 #include "compiler/passes/exits.hpp"
+#include "compiler/passes/safepoints.hpp"
 #include "compiler/passes/suspend.hpp"
 #include "compiler/simd/alignment.hpp"
 #include "compiler/simd/costs.hpp"
@@ -42,10 +43,15 @@ Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes,
 Function* jam_rows(kernel& k, Function& step, unsigned rows) {
   const jam_step steps[] = {{parameter::y, 1},
                             {parameter::out, static_cast<std::int64_t>(k.request.result_size), true}};
-  const bool branches = any_of(instructions(step), is_any_lane);
-  if (rows == 1 || branches || !argument(step, parameter::frames)->use_empty() || !can_jam(step, steps))
-    return nullptr;
+  if (rows == 1 || any_of(instructions(step), is_any_lane)) return nullptr;
   Function* jammed = copy_function(step, "rows");
+  abandon_at_safepoints(*jammed);
+  k.passes.run(*jammed, "adce");
+  if (!argument(*jammed, parameter::frames)->use_empty() || !can_jam(*jammed, steps)) {
+    k.passes.fresh_analyses();
+    jammed->eraseFromParent();
+    return nullptr;
+  }
   jam(*jammed, steps, rows);
   return jammed;
 }
