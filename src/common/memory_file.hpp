@@ -13,7 +13,12 @@ public:
   /// A profiler shows the end of `name`.
   explicit memory_file(std::string_view bytes, const std::string& name = "ferry")
       : file_(memfd_create(name.substr(name.size() - std::min(name.size(), max_name)).c_str(), MFD_CLOEXEC)),
-        whole_(file_ && file_.write(bytes)) {}
+        whole_(file_ && file_.write(bytes)), identity_(whole_ ? identity() : std::nullopt) {}
+
+  /// The program may have closed the descriptor, and have its number for a file of its own.
+  ~memory_file() {
+    if (whole_ && identity() != identity_) file_.disown();
+  }
 
   /// If false, `errno` says why.
   explicit operator bool() const { return whole_; }
@@ -27,8 +32,14 @@ public:
 private:
   static constexpr std::size_t max_name = 200;
 
+  std::optional<std::pair<dev_t, ino_t>> identity() const {
+    const std::optional<struct stat> found = file_.status();
+    return found ? std::optional(std::pair(found->st_dev, found->st_ino)) : std::nullopt;
+  }
+
   open_file file_;
   bool whole_;
+  std::optional<std::pair<dev_t, ino_t>> identity_;
 };
 
 } // namespace ferry::detail

@@ -19,6 +19,7 @@ public:
 
   explicit operator bool() const { return descriptor_ >= 0; }
   int descriptor() const { return descriptor_; }
+  void disown() { descriptor_ = -1; }
 
   std::optional<struct stat> status() const {
     struct stat found{};

@@ -51,7 +51,8 @@ void trim(const std::string& key) {
   std::error_code ignored;
   for (const file_info& file : files) {
     const bool too_many = file.path.filename().native().starts_with(key) && ++of_key > max_entries_of_key;
-    if (too_many || (bytes += file.bytes) > size_limit() / shards.size()) fs::remove(file.path, ignored);
+    if (!too_many) bytes += file.bytes;
+    if (too_many || bytes > size_limit() / shards.size()) fs::remove(file.path, ignored);
   }
 }
 
@@ -97,8 +98,10 @@ std::string obstacle() {
   if (lstat(folder().c_str(), &status) != 0) {
     fs::path path;
     int cause = 0;
-    for (const fs::path& part : folder())
-      if (mkdir((path /= part).c_str(), S_IRWXU) != 0 && errno != EEXIST && cause == 0) cause = errno;
+    for (const fs::path& part : folder()) {
+      path /= part;
+      if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST && cause == 0) cause = errno;
+    }
     if (lstat(folder().c_str(), &status) != 0) return std::strerror(cause ? cause : errno);
   }
   if (!S_ISDIR(status.st_mode) || !is_private(status))

@@ -12,6 +12,7 @@
 #include <climits>
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 namespace ferry::detail {
 namespace {
@@ -33,12 +34,23 @@ std::string key_for(std::uint64_t stage_hash, const launch_facts& facts) {
   return key_of(pack(stage_hash, facts.combine ? facts.combine->hash : 0));
 }
 
+/// A program that is started as an argument of the dynamic linker has no interpreter, and is not `exe`.
+const std::filesystem::path& program_path() {
+  std::error_code ignored;
+  static const auto* const path = new std::filesystem::path(
+      getauxval(AT_BASE) != 0
+          ? "/proc/self/exe"
+          : std::filesystem::absolute(std::bit_cast<const char*>(getauxval(AT_EXECFN)), ignored));
+  return *path;
+}
+[[maybe_unused]] const auto& before_any_chdir = program_path();
+
 /// The file that `address` was loaded from, even if the working directory has changed since.
 std::filesystem::path file_holding(const void* address) {
   dl_find_object found{};
   if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
   const std::filesystem::path name = found.dlfo_link_map->l_name;
-  if (name.empty()) return "/proc/self/exe";
+  if (name.empty()) return program_path();
   char folder[PATH_MAX] = {};
   return name.is_absolute() || dlinfo(found.dlfo_link_map, RTLD_DI_ORIGIN, folder) != 0
              ? name
@@ -72,7 +84,8 @@ std::optional<Elf64_Shdr> find_section(const open_file& file, std::uint64_t size
 
 std::vector<std::string> read_entries(const stage& code, const std::string& key) {
   std::vector<std::string> payloads;
-  const open_file file(open(file_holding(&code).c_str(), O_RDONLY | O_CLOEXEC));
+  const std::filesystem::path path = file_holding(&code);
+  const open_file file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const std::uint64_t size = file.status().value_or((struct stat){}).st_size;
   const std::optional<Elf64_Shdr> section = find_section(file, size);
   if (!section) return payloads;
@@ -82,6 +95,9 @@ std::vector<std::string> read_entries(const stage& code, const std::string& key)
       const std::vector<char> sealed = read_all<char>(file, section->sh_offset + row.offset, row.size, size);
       if (const auto payload = unseal(key, {sealed.data(), sealed.size()})) payloads.emplace_back(*payload);
     }
+  if (payloads.empty() && current_settings().logs(topic::compile))
+    log_line(std::string(code.name) + ": the precompiled code in " + path.string() +
+             " is damaged, or is from another build");
   return payloads;
 }
 
@@ -91,7 +107,7 @@ std::optional<int> merit_on_gpu(const gpu_spec& made, const gpu_spec& device, pr
     return spec.architecture.substr(0, spec.architecture.find(':'));
   };
   const auto version = [](const gpu_spec& spec) {
-    return std::atoi(spec.architecture.substr(std::strlen("sm_")).c_str());
+    return static_cast<int>(std::strtol(spec.architecture.substr(std::strlen("sm_")).c_str(), nullptr, 10));
   };
   const bool is_source = made.format == gpu_format::opencl_c && device.format == gpu_format::spirv;
   if (made.format != device.format && !is_source) return {};

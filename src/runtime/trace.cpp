@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cstring>
+#include <filesystem>
 
 namespace ferry::detail {
 namespace {
@@ -16,17 +17,22 @@ namespace {
 /// Each event overwrites this and adds it again, so the file is whole however the process ends.
 constexpr std::string_view ending = "\n]}\n";
 
+/// Opens and locks the file for each event. A program may close any descriptor and reuse its number, and
+/// other processes may write to the same file.
 struct trace_file {
-  explicit trace_file(const std::string& path)
-      : file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {}
+  explicit trace_file(const std::string& name) : path(std::filesystem::absolute(name)) {}
 
-  bool add(const std::string& text) {
+  bool add(const std::string& text, bool is_first = false) {
     const std::lock_guard lock(mutex);
-    return file.write(text + std::string(ending)) &&
-           lseek(file.descriptor(), -off_t(ending.size()), SEEK_CUR) >= 0;
+    const open_file file(open(path.c_str(), O_WRONLY | O_CLOEXEC | (is_first ? O_CREAT : 0), 0666));
+    if (!file) return false;
+    std::ignore = lockf(file.descriptor(), F_LOCK, 0); // one process needs no lock
+    return (is_first ? ftruncate(file.descriptor(), 0) == 0
+                     : lseek(file.descriptor(), -off_t(ending.size()), SEEK_END) >= 0) &&
+           file.write(text + std::string(ending));
   }
 
-  open_file file;
+  const std::filesystem::path path;
   std::mutex mutex;
   const unsigned generation = fork_generation();
 };
@@ -59,7 +65,7 @@ void open_trace(const std::string& file) {
                                {"name", "process_name"},
                                {"pid", getpid()},
                                {"args", {{"name", program_invocation_short_name}}}};
-  if (!opened->file || !opened->add("{\"traceEvents\":[\n" + text_of(process)))
+  if (!opened->add("{\"traceEvents\":[\n" + text_of(process), true))
     throw usage_error("FERRY_TRACE: " + path + " cannot be written: " + std::strerror(errno));
   trace = opened.release();
   trace_is_open = true;

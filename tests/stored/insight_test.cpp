@@ -52,6 +52,11 @@ TEST_F(insight, a_trace_splits_the_time) {
   EXPECT_EQ(categories_in(folder / "my trace.json"), wanted);
   expect_run({SCENARIOS, "forking"}, {"result=0"}, {setting});
   EXPECT_TRUE(categories_in(folder / "my trace.json").contains("kernel"));
+  expect_run({SCENARIOS, "closing"}, {"result=0 "}, {setting});
+  EXPECT_TRUE(categories_in(folder / "my trace.json").contains("kernel"));
+  expect_run({"/bin/sh", "-c", R"(for n in 1 2 3 4; do "$0" everything & done; wait)", SCENARIOS},
+             {"result=2"}, {setting});
+  EXPECT_TRUE(categories_in(folder / "my trace.json").contains("kernel"));
   expect_run({SCENARIOS, "plain"}, {"FERRY_TRACE: /nowhere/t.json cannot be written"},
              {"FERRY_TRACE=/nowhere/t.json"}, 1);
 }

@@ -48,12 +48,21 @@ TEST_F(precompile, the_ir_is_the_fallback) {
   std::string bytes = contents(program);
   for (std::size_t at = fs::file_size(SCENARIOS); at < bytes.size() - 4096; at += 1000) bytes[at] ^= 1;
   write(program, bytes);
-  expect_run({program, "plain"}, {"result=5450 compiled=2 "});
+  expect_run({program, "plain"}, {"result=5450 compiled=2 ", "is damaged"}, {"FERRY_LOG=compile"});
 }
 
+#ifdef __x86_64__
+TEST_F(precompile, a_program_may_be_started_through_the_dynamic_linker) {
+  expect_run({tool, "precompile", program, "--target", "cpu:neon"}, {"another architecture"}, {}, 1);
+  expect_run({tool, "precompile", program, "--target", "cpu:native"}, {});
+  expect_run({"/lib64/ld-linux-x86-64.so.2", program, "plain"}, {"result=5450 compiled=0 "},
+             {without_compiler()});
+}
+#endif
+
 TEST_F(precompile, a_library_has_its_own_code_even_by_a_relative_path) {
-  expect_run({tool, "precompile", EDITIONS "/2/libhelper.so", "-o", libraries / "libhelper.so"},
-             {"1 kernel for"});
+  const fs::path library = EDITIONS "/2/libhelper.so";
+  expect_run({tool, "precompile", library, "-o", libraries / "libhelper.so"}, {"1 kernel for"});
   fs::current_path(folder);
   expect_run({program, "in_library"}, {"result=99000 compiled=0 "}, {"LD_LIBRARY_PATH=lib"});
   fs::current_path("/");
@@ -61,7 +70,7 @@ TEST_F(precompile, a_library_has_its_own_code_even_by_a_relative_path) {
 
 TEST_F(precompile, a_second_run_replaces_the_first_and_a_failure_changes_nothing) {
   const std::string original = contents(program);
-  for (const char* bad : {"cpu:pentium9", "hip:gfx1", "cuda", "vulkan"})
+  for (const char* bad : {"cpu:pentium9", "hip:gfx1", "cuda", "cpu:", "vulkan"})
     expect_run({tool, "precompile", program, "--target", bad}, {"ferry: "}, {}, 1);
   EXPECT_TRUE(contents(program) == original);
   expect_run({tool, "precompile", program, "--target", "cpu:native"}, {});

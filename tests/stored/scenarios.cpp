@@ -120,6 +120,16 @@ bool has_compiler() {
   return false;
 }
 
+/// The size of a file that takes over the low descriptors between two launches, as in a daemon.
+index_t closing() {
+  plain();
+  closefrom(3);
+  std::FILE* own = std::tmpfile();
+  for (int number = 4; number < 10; ++number) dup2(fileno(own), number);
+  plain();
+  return lseek(fileno(own), 0, SEEK_END);
+}
+
 } // namespace
 
 int main(int count, char** words) try {
@@ -134,6 +144,7 @@ int main(int count, char** words) try {
                                                        {"changing", changing},
                                                        {"hot", hot},
                                                        {"many_values", many_values},
+                                                       {"closing", closing},
                                                        {"forking", forking}};
   argument = count > 2 ? std::stoi(words[2]) : 0;
 

@@ -31,10 +31,10 @@ private:
 target::target(const std::string& given) : name(normalized(given)) {
   const std::string kind = name.substr(0, name.find(':')),
                     model = name.substr(std::min(kind.size() + 1, name.size()));
-  const auto set = [&](const char* ending, gpu_spec spec) {
+  const auto set = [&](const char* ending, const gpu_spec& spec) {
     std::tie(extension, gpu) = std::pair(ending, spec);
   };
-  if (kind == "cpu")
+  if (kind == "cpu" && name != "cpu:")
     std::tie(extension, processor) = std::pair(".s", model);
   else if (kind == "cuda" && !model.empty())
     set(".ptx", {gpu_format::ptx, model, 1024, 4096});

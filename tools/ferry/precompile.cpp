@@ -40,13 +40,18 @@ std::vector<target> expand(const std::vector<std::string>& names, const elf_imag
 std::string compile_entry(compile_request request, const stage& code, const target& wanted,
                           const elf_image& image) {
   const std::vector<std::string> sets = instruction_sets_of(image);
+  const auto require_own = [&](std::string_view set) {
+    if (set != "native" && std::ranges::count(instruction_set_names, set) > 0 &&
+        std::ranges::count(sets, set) == 0)
+      throw std::runtime_error("--target: " + wanted.name + " is of another architecture than the program");
+  };
+  require_own(wanted.processor);
   request.portable = true;
   if (wanted.gpu) request.processor = sets.back();
   request.facts.arrays_travel = !wanted.gpu;
   request.facts.wide_borders = true;
   compile_result compiled = compile(request, wanted.name);
-  if (std::ranges::count(sets, instruction_set_names[static_cast<int>(compiled.target)]) == 0)
-    throw std::runtime_error("--target: " + wanted.name + " is of another architecture than the program");
+  require_own(instruction_set_names[static_cast<int>(compiled.target)]);
   request.gpu = nullptr;
   if (!compiled.continuation.empty())
     compiled.continuation_code =

@@ -11,8 +11,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#define _Bool                                                                                                \
-  bool // NOLINT(bugprone-reserved-identifier, readability-identifier-naming): the next header is C
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the next header is C
+#define _Bool bool
 #include <sys/platform/x86.h>
 #else
 #include <sys/auxv.h>

@@ -44,9 +44,10 @@ std::vector<shared_variable> place_shared_variables(Module& module) {
       if (variable.getAddressSpace() != shared_space) reject(variable.getName() + " is not in shared memory");
       const std::uint64_t start =
           (placed.size() << shared_offset_bits) + layout.getPreferredAlign(&variable).value();
-      for (const Function* user : functions_using(variable))
-        if ((totals[user] += layout.getTypeAllocSize(variable.getValueType())) > max_shared_bytes)
-          reject("the code uses too much shared memory");
+      for (const Function* user : functions_using(variable)) {
+        totals[user] += layout.getTypeAllocSize(variable.getValueType());
+        if (totals[user] > max_shared_bytes) reject("the code uses too much shared memory");
+      }
       variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(
           ConstantInt::get(Type::getInt64Ty(module.getContext()), start), variable.getType()));
       placed.push_back({start, layout.getTypeAllocSize(variable.getValueType())});
