@@ -77,6 +77,50 @@ TEST(atomics, compare_and_exchange_loop) {
   EXPECT_EQ(lowest, *std::min_element(values.begin(), values.end()));
 }
 
+template <class T>
+class atomic_functions : public testing::Test {};
+using numbers = testing::Types<int, std::uint64_t, std::int8_t, float, double>;
+TYPED_TEST_SUITE(atomic_functions, numbers);
+
+TYPED_TEST(atomic_functions, match_a_plain_loop) {
+  using T = TypeParam;
+  const auto value = [](index_t i) { return T(int(hash(i) % 201) - 100); };
+  const ferry::array<T, 2> got(3, 5), wanted(3, 5);
+  const counts counted;
+  ferry::for_each(items, [=](index_t i) {
+    if (i % 3) ferry::atomic_add(got(0, i % 5), value(i));
+    ferry::atomic_min(got(1, i % 5), value(i));
+    ferry::atomic_max(got(2, i % 5), value(i));
+  });
+  counted.expect_vectorized();
+  for (index_t i = 0; i < items; ++i) {
+    if (i % 3) wanted(0, i % 5) += value(i);
+    wanted(1, i % 5) = std::min(wanted(1, i % 5), value(i));
+    wanted(2, i % 5) = std::max(wanted(2, i % 5), value(i));
+  }
+  expect_same(got, wanted);
+}
+
+TYPED_TEST(atomic_functions, return_the_old_value) {
+  TypeParam count = 0, low = 9, high = 1;
+  const int total = ferry::sum(100, [&](index_t) {
+    return int(ferry::atomic_add(count, 1)) + int(ferry::atomic_min(low, 2)) +
+           int(ferry::atomic_max(high, 3));
+  });
+  EXPECT_EQ(total, 4950 + (9 + 99 * 2) + (1 + 99 * 3));
+}
+
+TEST(atomics, a_nan_gives_way_to_a_number) {
+  float low = NAN;
+  double high = NAN;
+  ferry::for_each(items, [&](index_t i) {
+    ferry::atomic_min(low, i % 2 ? NAN : float(i + 1));
+    ferry::atomic_max(high, i % 2 ? NAN : -double(i + 1));
+  });
+  EXPECT_EQ(low, 1);
+  EXPECT_EQ(high, -1);
+}
+
 TEST(atomics, a_spin_lock_does_not_run_in_lockstep) {
   has_exits_on_gpus();
   std::atomic_flag locked;
