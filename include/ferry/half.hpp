@@ -47,19 +47,7 @@ public:
   constexpr explicit float16(float16<Other> other) : float16(static_cast<float>(other)) {}
 
   /// Exact.
-  constexpr operator float() const {
-    constexpr int widening = 23 - Fraction;
-    if constexpr (bias == 127) {
-      return std::bit_cast<float>(std::uint32_t(bits_) << widening);
-    } else {
-      constexpr float least = std::bit_cast<float>(std::uint32_t(128 - bias - Fraction) << 23U);
-      const std::uint32_t size = bits_ & (sign_bit - 1U);
-      const std::uint32_t normal =
-          (size << widening) + ((size < infinity ? 127U - bias : 254U - 2 * bias) << 23U);
-      const auto subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(size)) * least);
-      return std::bit_cast<float>((size < smallest_normal ? subnormal : normal) | (bits_ ^ size) << 16U);
-    }
-  }
+  constexpr operator float() const { return widened(bits_); }
 
   static constexpr float16 from_bits(std::uint16_t bits) { return std::bit_cast<float16>(bits); }
   constexpr std::uint16_t bits() const { return bits_; }
@@ -92,6 +80,21 @@ public:
   constexpr float16& operator/=(const auto& other) { return *this = *this / other; }
 
 private:
+  // The kernel compiler knows these two by name, and uses a CPU's own conversions for `half`.
+  static constexpr float widened(std::uint16_t bits) {
+    constexpr int widening = 23 - Fraction;
+    if constexpr (bias == 127) {
+      return std::bit_cast<float>(std::uint32_t(bits) << widening);
+    } else {
+      constexpr float least = std::bit_cast<float>(std::uint32_t(128 - bias - Fraction) << 23U);
+      const std::uint32_t size = bits & (sign_bit - 1U);
+      const std::uint32_t normal =
+          (size << widening) + ((size < infinity ? 127U - bias : 254U - 2 * bias) << 23U);
+      const auto subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(size)) * least);
+      return std::bit_cast<float>((size < smallest_normal ? subnormal : normal) | (bits ^ size) << 16U);
+    }
+  }
+
   template <std::floating_point T>
   static constexpr std::uint16_t rounded(T value) {
     using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
@@ -127,6 +130,7 @@ using bfloat16 = detail::float16<7>;
 } // namespace ferry
 
 template <int Fraction>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard asks for this specialization
 class std::numeric_limits<ferry::detail::float16<Fraction>> : public std::numeric_limits<float> {
   using type = ferry::detail::float16<Fraction>;
   static constexpr type power_of_two(int exponent) {

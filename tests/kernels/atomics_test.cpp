@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 using namespace support;
@@ -55,6 +57,34 @@ TEST(atomics, uniform_operands_count_once_for_each_item) {
   EXPECT_EQ(total, -3 * many);
   EXPECT_EQ(parity, 5U);
   EXPECT_EQ(halves, many * 0.5F);
+}
+
+TEST(atomics, lanes_that_share_an_address_see_it_in_turn) {
+  std::atomic<index_t> left = 0;
+  std::atomic<unsigned> set = 0, kept = ~0U;
+  const ferry::array<int> empty(0);
+  const ferry::array<index_t> before(many);
+  const ferry::array<unsigned> first_to_set(many), first_to_clear(many);
+  const auto wanted = [](index_t i) { return index_t(hash(i) % 5); };
+  ferry::for_each(many, [&](index_t i) {
+    if (wanted(i) == 0) return;
+    const unsigned bit = 1U << hash(i) % 31;
+    before[i] = -left.fetch_sub(wanted(i));
+    first_to_set[i] = ~set.fetch_or(bit) & bit;
+    first_to_clear[i] = kept.fetch_and(~bit) & bit;
+    if (before[i] < 0) ferry::atomic_add(empty[0], 1);
+  });
+  std::map<index_t, index_t> pieces;
+  index_t sets = 0, clears = 0, end = 0;
+  for (index_t i = 0; i < many; ++i) {
+    if (wanted(i) > 0) pieces[before[i]] = wanted(i);
+    sets += first_to_set[i];
+    clears += first_to_clear[i];
+  }
+  for (const auto& [start, size] : pieces) ASSERT_EQ(start, std::exchange(end, end + size));
+  EXPECT_EQ(end, -left);
+  EXPECT_EQ(sets, 0x7fffffff);
+  EXPECT_EQ(clears, 0x7fffffff);
 }
 
 TEST(atomics, one_item_wins_an_exchange) {

@@ -179,6 +179,24 @@ private:
   bool linked_ = false;
 };
 
+/// Replaces the integer code by which `ferry::half` converts from and to `float`. The results are the same.
+void use_half_instructions(Function& function) {
+  StringRef name = function.getName();
+  if (function.isDeclaration() || !name.consume_front("_ZN5ferry6detail7float16ILi10EE")) return;
+  const bool widens = name.starts_with("7widened");
+  if (!widens && !name.starts_with("7roundedI")) return;
+  if (!widens && !function.getArg(0)->getType()->isFloatTy()) return;
+  IRBuilder<> build(function.getContext());
+  for (CallBase* call : calls_of(*function.getParent(), function.getName())) {
+    build.SetInsertPoint(call);
+    Value* given = call->getArgOperand(0);
+    call->replaceAllUsesWith(
+        widens ? build.CreateFPExt(build.CreateBitCast(given, build.getHalfTy()), call->getType())
+               : build.CreateBitCast(build.CreateFPTrunc(given, build.getHalfTy()), call->getType()));
+    erase_call(*call);
+  }
+}
+
 /// LLVM folds `llvm.fmuladd` fused and may compile it either way.
 void settle_contraction(kernel& k, IntrinsicInst& call) {
   IRBuilder<> build(&call);
@@ -226,6 +244,7 @@ void settle_numbers(kernel& k) {
       maths.replace(*instruction);
     }
   maths.link();
+  if (!k.request.gpu && k.target.set != cpu_target::sse) for_each(*k.module, use_half_instructions);
   for (Function& function : *k.module)
     for (IntrinsicInst* call : all_of_type<IntrinsicInst>(function))
       if (call->getIntrinsicID() == Intrinsic::fmuladd) settle_contraction(k, *call);

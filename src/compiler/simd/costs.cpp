@@ -3,6 +3,7 @@
 #include "common/cpu_abi.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/private_memory.hpp"
+#include "compiler/simd/wide_atomics.hpp"
 
 #include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/ScalarEvolution.h>
@@ -125,7 +126,7 @@ private:
 
   /// How many times its scalar cost an instruction takes for a whole vector.
   double slowdown(const Instruction& instruction, unsigned lanes) const {
-    if (!shapes_.of(instruction).varying) return 1;
+    if (!shapes_.of(instruction).varying || lanes_combine(shapes_, instruction)) return 1;
     if (is_scattered(instruction) || instruction.isAtomic() || isa<MemIntrinsic>(instruction))
       return 1.5 * lanes;
     if (const auto* call = dyn_cast<CallInst>(&instruction))

@@ -1,5 +1,7 @@
 #include "compiler/simd/wide_values.hpp"
 
+#include "compiler/simd/wide_atomics.hpp"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
@@ -49,6 +51,7 @@ Value* wide_values::emit_for_each_lane(Instruction& original, Value* mask) {
 
 Value* wide_values::emit_vector(Instruction& original, Value* mask) {
   if (auto* call = dyn_cast<CallInst>(&original)) return emit_call(*call, mask);
+  if (lanes_combine(shape, original)) return emit_combined_update(*this, cast<AtomicRMWInst>(original), mask);
   if (original.mayReadOrWriteMemory()) return emit_for_each_lane(original, mask);
   if (original.isIntDivRem()) return emit_division(cast<BinaryOperator>(original), mask);
   if (auto* choice = dyn_cast<SelectInst>(&original); choice && choice->getType()->isStructTy())
