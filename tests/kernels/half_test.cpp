@@ -113,6 +113,27 @@ TYPED_TEST(sixteen_bits, arithmetic_is_correctly_rounded) {
       });
 }
 
+// An optimizer may turn these into operations on its own 16-bit type.
+TEST(half, exact_functions_and_conversions_match_the_host) {
+  const auto kernel = [](index_t i) {
+    const half a = half::from_bits(std::uint16_t(hash(i))), b = half::from_bits(hash(i) >> 16);
+    const half choices[] = {std::floor(a),
+                            std::round(a),
+                            std::sqrt(a),
+                            std::abs(a),
+                            std::copysign(a, b),
+                            std::max(a, b),
+                            std::fma(a, b, a),
+                            std::fmod(a, b),
+                            float(double(a) / 3 + b),
+                            std::int8_t(i),
+                            std::abs(a) < 99 ? int(a) : 0,
+                            i * i};
+    return choices[i % 12];
+  };
+  expect_values(1 << 16, kernel, kernel);
+}
+
 TEST(half, works_in_arrays_and_reductions) {
   const ferry::array<half> values(items);
   ferry::for_each(items, [=](index_t i) { values[i] += std::sqrt(half(i % 3 * (i % 3))); });
