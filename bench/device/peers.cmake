@@ -5,13 +5,12 @@ add_dependencies(device_benchmarks bench_compare bench_ferry bench_serial bench_
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
-  add_custom_command(
-    OUTPUT embedded/kernels.inc
-    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/device/kernels.cl"
-            -DOUTPUT=embedded/kernels.inc -P "${PROJECT_SOURCE_DIR}/cmake/list_bytes.cmake"
-    DEPENDS device/kernels.cl
-    VERBATIM)
-  add_contestant(opencl device/opencl.cpp device/opencl_memory.cpp embedded/kernels.inc ${row_sources})
+  # Made while configuring, so that the linter finds it before the benchmarks are built.
+  set(INPUT "${CMAKE_CURRENT_SOURCE_DIR}/device/kernels.cl")
+  set(OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/embedded/kernels.inc")
+  include("${PROJECT_SOURCE_DIR}/cmake/list_bytes.cmake")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${INPUT}")
+  add_contestant(opencl device/opencl.cpp device/opencl_memory.cpp ${row_sources})
   # In a folder of its own, or the program `compare` would be taken for the standard header.
   target_include_directories(bench_opencl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
   target_link_libraries(bench_opencl PRIVATE OpenCL::OpenCL)
