@@ -74,6 +74,7 @@ ferry_register_test(maths_unfused maths_unfused)
 
 add_subdirectory(errors)
 add_subdirectory(kernels)
+add_subdirectory(groups)
 add_subdirectory(linking)
 add_subdirectory(runtime)
 add_subdirectory(toolchain)

@@ -29,6 +29,11 @@ public:
   int compute_units() const;          ///< on the CPU, the threads that a launch may use
   int vector_bits() const; ///< the width of a vector register; on a GPU, 32 for each lane of a warp
 
+  // The limits of `for_each_group`:
+  int max_group_size() const;           ///< in items
+  std::size_t max_shared_bytes() const; ///< of one group, with what its collectives need
+  int lanes() const;                    ///< of a warp
+
   bool operator==(const device& other) const { return &backend() == &other.backend(); }
   explicit operator bool() const { return backend_ != nullptr; }
   detail::backend& backend() const;

@@ -43,9 +43,10 @@ struct shape {
 
   /// The product of the extents.
   constexpr index_t count() const {
-    index_t product = 1;
-    for (int axis = 0; axis < Rank; ++axis) product *= extents[axis];
-    return product;
+    // With no loop, a kernel keeps the shape in registers from the start.
+    return [this]<std::size_t... Axes>(std::index_sequence<Axes...>) {
+      return (extents[Axes] * ... * 1);
+    }(std::make_index_sequence<Rank>());
   }
 
   /// For `auto [h, w] = a.shape()`.

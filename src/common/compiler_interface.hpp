@@ -1,8 +1,10 @@
 // The one function that the compiler library exports, and its types. No LLVM type crosses it.
 #pragma once
 
+#include "common/cpu_abi.hpp"
 #include "common/gpu_code.hpp"
 #include "common/gpu_spec.hpp"
+#include "common/groups.hpp"
 #include "common/race_kind.hpp"
 #include "common/regions.hpp"
 
@@ -31,6 +33,10 @@ struct launch_facts {
   bool wide_borders = false;  ///< an earlier launch ran many items outside the interior
 
   bool arrays_travel = false; ///< on the CPU: some array of this process has left the host
+
+  bool grouped = false;
+  /// z, y, x. If it is not 0, it is compiled in, and so are the sizes of shared memory.
+  std::array<std::uint16_t, 3> group_size{};
 
   /// The operation of a reduction that is compiled into the stage that feeds it. On the CPU it has no state.
   /// On a GPU the closure is a `joint_closure`.
@@ -71,7 +77,8 @@ protected:
 struct compile_request {
   const stage* code = nullptr;
   const launch_view* view = nullptr;
-  std::array<index_t, 3> extents{1, 1, 1}; ///< z, y, x
+  std::array<index_t, 3> extents{1, 1, 1};    ///< z, y, x
+  std::array<index_t, 3> group_size{1, 1, 1}; ///< at this launch
   launch_facts facts{};
   std::size_t result_size = 0; ///< of each item's value, if the stage gives one
   std::size_t result_alignment = 1;
@@ -98,12 +105,14 @@ struct compile_request {
 struct exit_point {
   enum class outcome {
     goes_on,
-    fails,      ///< the item cannot complete
-    fails_check ///< and nothing runs but the report
+    fails,       ///< the item cannot complete
+    fails_check, ///< and nothing runs but the report
+    diverges     ///< on a GPU: the item waits at `point`, and others wait elsewhere
   };
   std::string where;
   std::string cause;
   outcome ends = outcome::goes_on;
+  std::uint32_t point = 0;
 
   bool operator==(const exit_point&) const = default;
 };
@@ -169,9 +178,11 @@ struct compile_result {
   memory_guards guards;
   memory_use use;
   gpu_code gpu;
+  group_code groups;
   std::vector<exit_point> exits; ///< resume number K is `exits[K - 1]`
 
   std::size_t frame_size = 0; ///< per item
+  std::size_t frame_capacity = cpu_frame_capacity;
   int lanes = 1;              ///< of one vector
   int step = 1;               ///< neighbouring items that run together
   int rows = 1;               ///< rows that run together

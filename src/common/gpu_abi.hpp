@@ -18,7 +18,12 @@ enum gpu_word : std::uint32_t {
   count_word,       ///< the threads of a map that have items, or the values of a reduction
   has_init_word,
   frame_address_word, ///< where the host will put the frame of a failing item
-  first_value_word,   ///< from here on, one for each of `gpu_code::values`
+  // In groups, the width, the height and the positions count groups.
+  depth_word,
+  size_z_word,
+  size_y_word,
+  size_x_word,
+  first_value_word, ///< from here on, one for each of `gpu_code::values`
 };
 
 /// The memory that an entry may ask for.

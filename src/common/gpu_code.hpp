@@ -75,8 +75,8 @@ struct gpu_code {
   std::vector<gpu_value> values;
   std::vector<gpu_root> roots;
   std::vector<gpu_entry> entries;
-  std::uint32_t group_size = 1;
-  std::uint32_t run = 1; ///< neighbouring items of one thread
+  std::uint32_t group_size = 1; ///< in threads; 0 if each launch has its own
+  std::uint32_t run = 1;        ///< neighbouring items of one thread
   std::uint32_t status_words = 0;
   bool checks_races = false;
   bool has_atomics = false;

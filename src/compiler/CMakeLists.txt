@@ -21,7 +21,7 @@ foreach(name maths cpu_driver gpu_driver)
 endforeach()
 set_source_files_properties(passes/libraries.cpp PROPERTIES OBJECT_DEPENDS "${bitcode}")
 
-file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp passes/*.cpp simd/*.cpp gpu/*.cpp opencl/*.cpp targets/*.cpp)
+file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp passes/*.cpp simd/*.cpp groups/*.cpp gpu/*.cpp opencl/*.cpp targets/*.cpp)
 add_library(ferry_compiler MODULE ${compiler_sources})
 set_target_properties(ferry_compiler PROPERTIES OUTPUT_NAME ferry-compiler EXPORT_NAME compiler)
 target_include_directories(ferry_compiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

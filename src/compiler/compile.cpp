@@ -1,6 +1,10 @@
 // The compiler: a function from a stage and the facts of a launch to code and its metadata.
 #include "compiler/gpu/gpu_code.hpp"
 #include "compiler/gpu/host_only.hpp"
+#include "compiler/groups/calls.hpp"
+#include "compiler/groups/cpu_groups.hpp"
+#include "compiler/groups/host_waits.hpp"
+#include "compiler/groups/settle.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/captures.hpp"
 #include "compiler/passes/checks.hpp"
@@ -32,6 +36,8 @@ void set_continuations_aside(kernel& k) {
     return function.getName().starts_with("ferry_resume_");
   };
   if (none_of(*k.module, is_continuation)) return;
+  for (Function* function : to_vector(make_pointer_range(make_filter_range(*k.module, is_continuation))))
+    wait_in_host_code(k, *function, function->getName() == "ferry_resume_exit" ? 1 : -1);
   k.passes.run(*k.module, "globaldce");
   ValueToValueMapTy values;
   const std::unique_ptr<Module> copy = CloneModule(
@@ -46,13 +52,16 @@ void set_continuations_aside(kernel& k) {
 /// The passes that all devices share: the item as one function, with no host code unless it is `on_host`.
 void prepare_item(kernel& k) {
   k.result.bounded = true;
+  const bool grouped = k.request.facts.grouped;
   link_stage(k);
+  if (grouped) prepare_groups(k);
   simplify_guards(k);
   insert_checks(k);
   make_bit_writes_atomic(k);
   settle_numbers(k);
   set_cpu_attributes(k);
   inline_callees(k);
+  if (grouped) lower_group_calls(k);
   borrow_handles(k);
   settle_reaches(k);
   k.passes.run(*k.item, "loop(loop-rotate),simplifycfg");
@@ -65,6 +74,7 @@ void prepare_item(kernel& k) {
   split_short_vectors(k, *k.item);
   bind_captures(k);
   if (k.request.optimize) simplify_loops(k, *k.item);
+  if (grouped) settle_groups(k);
   split_short_vectors(k, *k.item);
   find_gains(k);
   insert_safepoints(k);
@@ -83,7 +93,10 @@ void compile_stage(kernel& k) {
     k.passes.run(*k.module, "globaldce");
     insert_host_polls(k);
   }
-  build_cpu_driver(k, make_versions(k));
+  if (k.request.facts.grouped)
+    build_group_driver(k);
+  else
+    build_cpu_driver(k, make_versions(k));
   emit_cpu_code(k);
 }
 

@@ -3,6 +3,7 @@
 #include "common/embedded_ir.hpp"
 #include "compiler/kernel.hpp"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -146,6 +147,22 @@ offsets::offsets(const Use& address) : base(address) {
   const DataLayout& layout = cast<Instruction>(address.getUser())->getDataLayout();
   for (; auto* step = dyn_cast<GEPOperator>(base); base = step->getPointerOperand())
     step->collectOffset(layout, 64, terms, constant);
+}
+
+Constant* fold_value(Value& value, DenseMap<const Value*, Constant*>& known, bool first_turn) {
+  if (auto* constant = dyn_cast<Constant>(&value)) return constant;
+  const auto [entry, added] = known.try_emplace(&value);
+  auto* instruction = dyn_cast<Instruction>(&value);
+  if (!added || !instruction || instruction->mayReadOrWriteMemory() || (isa<PHINode>(value) && !first_turn))
+    return entry->second;
+  SmallVector<Constant*> operands;
+  for (Value* operand : instruction->operands()) {
+    operands.push_back(fold_value(*operand, known, first_turn));
+    if (isa<PHINode>(value) && operands.back() && !isa<UndefValue>(operands.back()))
+      return known[&value] = operands.back();
+  }
+  if (isa<PHINode>(value) || is_contained(operands, nullptr)) return nullptr;
+  return known[&value] = ConstantFoldInstOperands(instruction, operands, instruction->getDataLayout());
 }
 
 SmallPtrSet<const Value*, 32> dependents(ArrayRef<const Value*> sources,

@@ -20,6 +20,9 @@ using block_set = SmallPtrSet<const BasicBlock*, 32>;
 /// On a function that only computes its result, and may be called once for each lane.
 inline constexpr const char* per_lane_attribute = "ferry-per-lane";
 
+/// On a function whose calls a later pass replaces.
+inline constexpr const char* marker_attribute = "ferry-marker";
+
 /// On a call that may lead back to its caller.
 inline constexpr const char* recursive_attribute = "ferry-recursive";
 
@@ -102,6 +105,10 @@ struct offsets {
   SmallMapVector<Value*, APInt, 4> terms;
   APInt constant{64, 0};
 };
+
+/// Folds a value, given those in `known`, to which it adds. With `first_turn`, a phi takes the first operand
+/// that folds. Null if it does not fold.
+Constant* fold_value(Value& value, DenseMap<const Value*, Constant*>& known, bool first_turn);
 
 /// The arguments and instructions that depend on `sources` through their operands.
 SmallPtrSet<const Value*, 32> dependents(ArrayRef<const Value*> sources,

@@ -42,4 +42,23 @@ void kernel::note(const Twine& text, std::string place) {
     result.notes.insert(added.where.empty() ? result.notes.begin() : result.notes.end(), added);
 }
 
+Value* group_extent(const kernel& k, const Function& item, unsigned axis) {
+  const std::uint64_t fixed = int(axis) < 3 - k.request.facts.rank ? 1 : k.request.facts.group_size[axis];
+  Argument* passed = argument(item, parameter::size_z, axis);
+  return fixed > 0 ? static_cast<Value*>(ConstantInt::get(passed->getType(), fixed)) : passed;
+}
+
+Constant* sample_of_parameter(const kernel& k, const Argument& passed) {
+  constexpr auto first_group = static_cast<unsigned>(parameter::group_z),
+                 first_invariant = static_cast<unsigned>(parameter::first_invariant);
+  const unsigned position = passed.getArgNo();
+  if (position < first_group) return nullptr;
+  if (position >= first_invariant + k.invariants.size())
+    return k.kept_samples[position - first_invariant - k.invariants.size()];
+  if (position >= first_invariant) return k.invariants[position - first_invariant].sample;
+  const auto [kind, axis] = std::div(int(position - first_group), 3);
+  const index_t size = k.request.group_size[axis], count = k.request.extents[axis] / size;
+  return ConstantInt::get(passed.getType(), std::array{(count - 1) / 2, size, count}[kind]);
+}
+
 } // namespace ferry::compiler

@@ -18,19 +18,28 @@ enum class parameter : unsigned {
   frames,
   slot, ///< the item's frame
   closure,
-  in,
+  in,     ///< in groups, the shared memory
   out,    ///< where the result of the item in slot 0 goes
   width,  ///< of the launch
   count,  ///< in a masked version, how many lanes hold an item; see also `wrap_reduction`
   anchor, ///< the x at which the interior was last computed
   z,
   y,
-  x,
+  x, ///< in groups, these three count within the group
+  group_z,
+  group_y,
+  group_x,
+  size_z, ///< of a group; see `group_extent`
+  size_y,
+  size_x,
+  count_z, ///< of groups
+  count_y,
+  count_x,
   first_invariant, ///< from here on, one for each of `kernel::invariants`
 };
 
-inline Argument* argument(const Function& item, parameter which) {
-  return item.getArg(static_cast<unsigned>(which));
+inline Argument* argument(const Function& item, parameter which, unsigned axis = 0) {
+  return item.getArg(static_cast<unsigned>(which) + axis);
 }
 
 /// A value that no item changes. It is loaded once, and passed to the item. `result.parameters` has its
@@ -72,6 +81,7 @@ struct kernel {
   Function* combine = nullptr; ///< the item of `facts.combine`
   std::vector<captured_function> captured_functions;
   std::vector<invariant> invariants;
+  std::vector<Constant*> kept_samples; ///< likely values of the further parameters of a stretch
 
   bool has_fma() const { return request.gpu ? request.gpu->has_fma : target.has_fma; }
 
@@ -93,6 +103,13 @@ struct kernel {
 private:
   std::string diagnosed_;
 };
+
+/// The size of a group along z, y or x: a constant where that is known, or else the item's parameter.
+Value* group_extent(const kernel& k, const Function& item, unsigned axis);
+
+/// A parameter's value at the launch that asked for this variant, in its middle group. Null for an item's
+/// own.
+Constant* sample_of_parameter(const kernel& k, const Argument& passed);
 
 /// A fault of Ferry's or LLVM's, not of the user's. It never leaves the compiler library.
 struct internal_error : std::runtime_error {

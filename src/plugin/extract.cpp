@@ -21,10 +21,26 @@ constexpr std::uint64_t max_copied_constant = 16 << 10;
 bool is_library_code(StringRef mangled) {
   if (!mangled.consume_front("_Z")) return false;
   mangled = mangled.ltrim("ZNKRO");
-  return any_of(ArrayRef<StringRef>{"St", "Sa", "9__gnu_cxx", "5ferry6detail", "5ferry5array", "5ferry5shape",
-                                    "5ferry8ceil_div", "5ferry8constant", "5ferry10host_guard",
-                                    "5ferry8for_each", "5ferry8generate", "5ferry3sum", "5ferry6reduce",
-                                    "5ferry11reduce_into"},
+  return any_of(ArrayRef<StringRef>{"St",
+                                    "Sa",
+                                    "9__gnu_cxx",
+                                    "5ferry6detail",
+                                    "5ferry5array",
+                                    "5ferry5shape",
+                                    "5ferry8ceil_div",
+                                    "5ferry8constant",
+                                    "5ferry10host_guard",
+                                    "5ferry8for_each",
+                                    "5ferry8generate",
+                                    "5ferry3sum",
+                                    "5ferry6reduce",
+                                    "5ferry11reduce_into",
+                                    "5ferry14for_each_group",
+                                    "5ferry4item",
+                                    "5ferry5lanes",
+                                    "5ferry6shared",
+                                    "5ferry12shared_array",
+                                    "5ferry10atomic_"},
                 [&](StringRef prefix) { return mangled.starts_with(prefix); });
 }
 

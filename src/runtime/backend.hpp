@@ -3,6 +3,8 @@
 
 #include "common/compiler_interface.hpp"
 
+#include <ferry/detail/group_calls.hpp>
+
 #include <ferry/detail/launch.hpp>
 
 #include <memory>
@@ -25,6 +27,9 @@ struct device_info {
   int vector_bits;
   instruction_set target = instruction_set::native;
   const gpu_spec* gpu = nullptr;
+  int max_group = max_group_size;
+  std::size_t max_shared_bytes = cpu_shared_bytes;
+  int lanes = emulated_lanes;
 
   // Of the CPU:
   std::vector<instruction_set> instruction_sets{}; ///< that kernels may use, widest first
@@ -48,6 +53,10 @@ struct command {
   const variant* map = nullptr;
   const variant* combine = nullptr;
   bool compiled = false; ///< some variant was, for this launch
+
+  /// A group's items are numbered one after another. `extents` is the product of these two.
+  std::array<index_t, 3> groups{1, 1, 1}, group_size{1, 1, 1};
+  index_t items_of_group() const { return group_size[0] * group_size[1] * group_size[2]; }
 
   /// Of the array that takes the items' values. A size that no array has cannot be one, so the product fits.
   index_t result_bytes() const {

@@ -47,8 +47,12 @@ void record_failure(const std::string& message) {
 
 void ferry_throw_bounds(const char* file, int line, index_t index, index_t extent, int axis,
                         const void* data) {
-  throw bounds_error(outside(file, line, index, extent) + " of dimension " + std::to_string(axis) + " of " +
-                     name_of(data, true, "an array") + in_item());
+  const std::string subject = std::bit_cast<std::uintptr_t>(data) == shared_memory_mark
+                                  ? "shared memory"
+                                  : name_of(data, true, "an array");
+  throw bounds_error(
+      outside(file, line, index, extent) +
+      (axis < 0 ? " of the group" : " of dimension " + std::to_string(axis) + " of " + subject) + in_item());
 }
 
 void throw_bad_range(const char* operation, call_site site, index_t first, index_t last, index_t extent,
@@ -86,6 +90,24 @@ extern "C" {
       site_text(file, line) +
       (by_zero ? ": integer division by zero" : ": integer division of the lowest value by -1 overflows") +
       in_item());
+  abandon_item();
+}
+
+/// `before` is what the group has of shared memory already.
+[[noreturn]] FERRY_API void ferry_fail_shared(const char* file, int line, index_t count, index_t element_size,
+                                              index_t before, index_t limit) noexcept {
+  const bool is_huge = count > index_t(1) << 32;
+  record_failure<usage_error>(
+      site_text(file, line) +
+      (count < 0
+           ? ": shared memory cannot have a negative size"
+           : ": the group needs " + (is_huge ? "over 2^32" : std::to_string(before + count * element_size)) +
+                 " bytes of shared memory, and the limit on this device is " + std::to_string(limit)));
+  abandon_item();
+}
+
+[[noreturn]] FERRY_API void ferry_fail_usage(const char* file, int line, const char* text) noexcept {
+  record_failure<usage_error>(site_text(file, line) + ": " + text);
   abandon_item();
 }
 

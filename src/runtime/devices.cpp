@@ -49,6 +49,10 @@ std::size_t device::max_allocation() const { return backend().info().max_allocat
 int device::compute_units() const { return backend().info().compute_units; }
 int device::vector_bits() const { return backend().info().vector_bits; }
 
+int device::max_group_size() const { return backend().info().max_group; }
+std::size_t device::max_shared_bytes() const { return backend().info().max_shared_bytes; }
+int device::lanes() const { return backend().info().lanes; }
+
 std::vector<device> devices() {
   std::vector<device> all;
   for (const device_kind kind : all_kinds)

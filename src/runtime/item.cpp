@@ -19,9 +19,12 @@ bool must_stop(const host_item& item) { return item.number >= item.launch.signal
 } // namespace
 
 std::string host_item::position() const {
-  index_t indices[3], rest = number;
-  for (int axis = launch.work.rank - 1; axis >= 0; rest /= launch.work.extents[axis--])
-    indices[axis] = rest % launch.work.extents[axis];
+  const kernel& work = launch.work;
+  const index_t* groups = work.grouped ? launch.groups.end() - work.rank : work.extents;
+  const index_t* size = launch.group_size.end() - work.rank;
+  index_t indices[3], group = number / launch.items_of_group(), local = number % launch.items_of_group();
+  for (int axis = work.rank - 1; axis >= 0; group /= groups[axis], local /= size[axis--])
+    indices[axis] = group % groups[axis] * size[axis] + local % size[axis];
   return numbers_text(indices, launch.work.rank, "()");
 }
 
@@ -55,6 +58,11 @@ extern "C" {
 /// Stands where the item's code allows for an exception.
 FERRY_API void ferry_poll_and_unwind() {
   if (must_stop(*innermost) && std::uncaught_exceptions() == 0) throw stop_request();
+}
+
+/// Stands after a barrier from which nothing can unwind.
+FERRY_API void ferry_poll_and_end() noexcept {
+  if (must_stop(*innermost)) abandon_item();
 }
 
 /// Stands where nothing can unwind. The item gets some time to end, and to release what it holds.

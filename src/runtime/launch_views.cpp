@@ -12,6 +12,7 @@ compile_request request_for(const variant& model, const stage_use& use) {
   compile_request request = request_for(model.device->info());
   request.code = model.code;
   request.extents = use.extents;
+  request.group_size = use.launch.group_size;
   request.facts = model.facts;
   request.result_size = use.launch.work.result_size;
   request.result_alignment = use.launch.work.result_alignment;

@@ -115,6 +115,7 @@ std::optional<int> merit_on_gpu(const gpu_spec& made, const gpu_spec& device, pr
     return version(made) <= version(device) ? std::optional(version(made)) : std::nullopt;
   if (processor(made) != processor(device) || made.max_group > device.max_group ||
       made.max_parameter_bytes > device.max_parameter_bytes || !device.has_doubles ||
+      made.max_shared_bytes > device.max_shared_bytes ||
       (made.has_fma != device.has_fma && wanted == precompiled_fit::faithful))
     return {};
   return is_source ? 0 : 1;
@@ -167,6 +168,12 @@ std::unique_ptr<variant> find_precompiled(backend& device, const stage_use& use,
                           .value_or(-1);
     if (merit <= best_merit || (use.facts.interruptible && !head.facts.interruptible) ||
         (head.facts.small && !use.facts.small) || !bind_symbols(*candidate, use, false))
+      continue;
+    // Its limits may be lower than the device's.
+    if (info.gpu && use.facts.grouped &&
+        (use.launch.items_of_group() > head.spec.max_group || head.spec.is_cpu != info.gpu->is_cpu ||
+         (head.spec.max_shared_bytes < info.gpu->max_shared_bytes && wanted == precompiled_fit::faithful &&
+          candidate->compiled.groups.shared_bytes + reserved_shared_bytes >= head.spec.max_shared_bytes)))
       continue;
     const bool fits = candidate->fits(use);
     if (fits && passed_merit == merit) candidate->better = std::move(passed_over);

@@ -19,6 +19,9 @@ constexpr index_t roomy_extent = 32;
 constexpr index_t min_items_to_fix_rows = 1 << 13;
 constexpr int max_fixed_row_variants = 4;
 
+/// A stage has up to this many variants for a device with the sizes of its groups compiled in.
+constexpr int max_fixed_group_variants = 8;
+
 variant* first_variant(const stage& code) {
   void* first = __atomic_load_n(&code.variants, __ATOMIC_ACQUIRE);
   note_acquire(&code);
@@ -35,6 +38,14 @@ const variant* find_variant(const backend& device, stage_use& use) {
     return find_variant(device, use);
   }
   return nullptr;
+}
+
+bool may_fix_group(const backend& device, const stage& code) {
+  int made = 0;
+  for (const variant* other = first_variant(code); other; other = other->next)
+    made +=
+        other->device == &device && other->facts.group_size[0] != 0 && other->compiled.specialized.empty();
+  return made < max_fixed_group_variants;
 }
 
 std::unique_ptr<variant> compile_variant(backend& device, const stage_use& use) {
@@ -85,8 +96,13 @@ const variant& add_variant(stage& code, std::unique_ptr<variant> loaded) {
 const variant& select_variant(backend& device, stage_use& use, bool& compiled) {
   const auto [depth, height, width] = use.extents;
   use.facts.small = is_small(depth | height | width);
-  use.facts.roomy = width >= roomy_extent;
+  use.facts.roomy = width >= roomy_extent || use.facts.grouped;
+  if (use.facts.grouped) std::ranges::copy(use.launch.group_size, use.facts.group_size.begin());
   if (const variant* found = find_variant(device, use)) return *found;
+  if (use.facts.grouped && !may_fix_group(device, *use.bound.code)) {
+    use.facts.group_size = {};
+    if (const variant* found = find_variant(device, use)) return *found;
+  }
   const std::lock_guard lock(process_mutex());
   if (const variant* found = find_variant(device, use)) return *found;
   std::unique_ptr<variant> made = obtain_variant(device, use);

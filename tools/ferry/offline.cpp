@@ -37,9 +37,9 @@ target::target(const std::string& given) : name(normalized(given)) {
   if (kind == "cpu" && name != "cpu:")
     std::tie(extension, processor) = std::pair(".s", model);
   else if (kind == "cuda" && !model.empty())
-    set(".ptx", {gpu_format::ptx, model, 1024, 4096});
+    set(".ptx", {gpu_format::ptx, model, 1024, 4096, 48 << 10});
   else if (kind == "hip" && !model.empty())
-    set(".hsaco", {gpu_format::hsaco, model, 1024, 4096});
+    set(".hsaco", {gpu_format::hsaco, model, 1024, 4096, 64 << 10});
   else if (name == "opencl")
     set(".cl", {gpu_format::opencl_c});
   else if (name == "spirv")
@@ -70,6 +70,8 @@ void for_each_request(const program_file& file, const listed_kernel& listed, con
   map.code = listed.map;
   map.facts.rank = static_cast<int>(listed.rank);
   std::fill(map.extents.end() - map.facts.rank, map.extents.end(), sample_size);
+  map.facts.grouped = listed.grouped;
+  if (listed.grouped) map.group_size = {1, listed.rank > 1 ? 16 : 1, listed.rank > 1 ? 16 : 256};
   std::optional<joint_stage> joint;
   if (listed.combine && (wanted.gpu || listed.stateless_combine)) map.facts.combine = listed.combine;
   if (listed.combine && wanted.gpu) map.code = &joint.emplace(*listed.map, *listed.combine).code;

@@ -33,6 +33,10 @@ struct kernel {
   const void* init = nullptr;
   bool stateless_combine = false;
   bool out_is_array = false; ///< a reduction's `out` is an element of one
+
+  /// Then `extents` counts groups. Either size is null if it is automatic.
+  bool grouped = false;
+  const index_t* group_size = nullptr;
 };
 
 FERRY_API void launch(const kernel& work, const options& chosen);
@@ -99,17 +103,17 @@ template <class F>
 using held = std::conditional_t<std::is_function_v<std::remove_reference_t<F>>, std::decay_t<F>,
                                 std::remove_reference_t<F>&>;
 
-template <auto Map, int Rank, class T, class Op>
+template <auto Map, int Rank, class T, class Op, bool Grouped = false>
 void list_kernel() {
 #ifdef FERRY_PLUGIN
   using function = void (*)();
   if constexpr (std::is_void_v<T>)
-    ferry_list_kernel(reinterpret_cast<function>(Map), nullptr, Rank, 0, 1, 0);
+    ferry_list_kernel(reinterpret_cast<function>(Map), nullptr, Rank, 0, 1, 0, Grouped);
   else if constexpr (std::is_void_v<Op>)
-    ferry_list_kernel(reinterpret_cast<function>(Map), nullptr, Rank, sizeof(T), alignof(T), 0);
+    ferry_list_kernel(reinterpret_cast<function>(Map), nullptr, Rank, sizeof(T), alignof(T), 0, 0);
   else
     ferry_list_kernel(reinterpret_cast<function>(Map), reinterpret_cast<function>(&combine_stage<T, Op>),
-                      Rank, sizeof(T), alignof(T), std::is_empty_v<Op>);
+                      Rank, sizeof(T), alignof(T), std::is_empty_v<Op>, 0);
 #endif
 }
 

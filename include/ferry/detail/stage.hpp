@@ -58,13 +58,14 @@ struct stage {
 /// A launch in the source, for tools that read a program's file.
 struct listed_kernel {
   const stage *map, *combine;
-  std::uint64_t rank, result_size, result_alignment, stateless_combine;
+  std::uint64_t rank, result_size, result_alignment, stateless_combine, grouped;
 };
 
 extern "C" {
 /// The plugin replaces each call by a `listed_kernel` in the file. `combine` is null but in a reduction.
 void ferry_list_kernel(void (*map)(), void (*combine)(), std::uint64_t rank, std::uint64_t result_size,
-                       std::uint64_t result_alignment, std::uint64_t stateless_combine) noexcept;
+                       std::uint64_t result_alignment, std::uint64_t stateless_combine,
+                       std::uint64_t grouped) noexcept;
 
 /// The plugin replaces each call by the address of the function's stage.
 stage* ferry_stage_needs_the_clang_plugin(void (*function)()) noexcept;

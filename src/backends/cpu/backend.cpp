@@ -19,7 +19,7 @@ void fold_thin_axes(command& ready) {
   auto& [depth, height, width] = ready.extents;
   index_t inner = 1;
   for (std::uint8_t& folded : facts.folded) {
-    if (facts.rank == 1 || width >= thin_extent || ready.count < min_items_to_fold) return;
+    if (facts.rank == 1 || facts.grouped || width >= thin_extent || ready.count < min_items_to_fold) return;
     folded = static_cast<std::uint8_t>(width / inner);
     inner = width;
     ready.extents = {1, depth, height * width};

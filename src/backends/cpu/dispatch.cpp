@@ -1,5 +1,6 @@
 #include "backends/cpu/dispatch.hpp"
 
+#include "backends/cpu/group_runner.hpp"
 #include "backends/cpu/machine.hpp"
 #include "backends/cpu/mapper.hpp"
 #include "backends/cpu/pool.hpp"
@@ -69,6 +70,11 @@ void map_units(const job& work, claims& source) {
       if (!items.map(first, next, work.results + first * launch.work.result_size)) break;
     }
   }
+}
+
+void run_groups(const job& work, claims& source) {
+  group_runner groups(work.launch);
+  while (const unit_range units = source.next()) groups.run(units.first, units.last);
 }
 
 /// How many items compiled code folds together.
@@ -170,6 +176,9 @@ void run_job(const job& work, int threads) {
 
 void run_launch(const command& launch, int cores) {
   const int threads = threads_for(launch, cores);
+  if (const index_t size = launch.items_of_group(); launch.work.grouped)
+    return run_job<run_groups>({launch, size, nullptr},
+                               static_cast<int>(std::min<index_t>(threads, launch.count / size)));
   if (!launch.combine) {
     run_job<map_units>({launch, unit_for(launch, threads), static_cast<std::byte*>(launch.work.out)},
                        threads);

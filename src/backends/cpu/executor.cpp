@@ -20,13 +20,13 @@ bool run_as(host_item& item, Body body) {
 
 executor::executor(const command& launch, const variant& code, const bound_stage& stage)
     : launch_(launch), variant_(code), compiled_(code.compiled), program_(program_of(code)), stage_(stage),
-      frames_(frame_header + compiled_.frame_size * cpu_frame_capacity) {
-  worker_.closure = stage.closure;
-  worker_.in = nullptr;
-  for (std::size_t axis = 0; axis < 3; ++axis) worker_.extents[axis] = launch.extents[axis];
-  worker_.frames = frames_.data();
-  worker_.limit = launch.signal.limit_address();
-  worker_.border_items = 0;
+      frames_(frame_header + compiled_.frame_size * compiled_.frame_capacity) {
+  worker.closure = stage.closure;
+  worker.in = nullptr;
+  for (std::size_t axis = 0; axis < 3; ++axis) worker.extents[axis] = launch.extents[axis];
+  worker.frames = frames_.data();
+  worker.limit = launch.signal.limit_address();
+  worker.border_items = 0;
   any_suspended() = 0;
   if (compiled_.frame_size > 0) std::memset(&resume_number(0), 0, sizeof(std::int32_t) * compiled_.step);
 }
@@ -37,59 +37,53 @@ executor::~executor() {
     add_to_trace(activity::resume, variant_.name, "cpu", 0, std::chrono::steady_clock::now() - resuming_,
                  resuming_);
   if (resumed_ > 0) totals.items_resumed.fetch_add(resumed_, std::memory_order_relaxed);
-  if (compiled_.scalar_border && worker_.border_items > 256 + launch_.count / 64)
+  if (compiled_.scalar_border && worker.border_items > 256 + launch_.count / 64)
     variant_.borders_too_wide = true;
 }
 
-std::int32_t& executor::any_suspended() const { return *reinterpret_cast<std::int32_t*>(worker_.frames); }
-
-std::int32_t& executor::resume_number(index_t slot) const {
-  return reinterpret_cast<std::int32_t*>(worker_.frames + frame_header)[slot];
-}
-
 bool executor::map(index_t first, index_t last, std::byte* out) {
-  worker_.out = out;
-  worker_.out_origin = worker_.position = first;
+  worker.out = out;
+  worker.out_origin = worker.position = first;
   return run(first, last);
 }
 
 bool executor::map_and_fold(index_t first, index_t last, std::byte* out, std::byte* items, std::byte* steps) {
-  worker_.staging[0] = items;
-  worker_.staging[1] = steps;
-  worker_.staged = false;
+  worker.staging[0] = items;
+  worker.staging[1] = steps;
+  worker.staged = false;
   if (!map(first, last, out)) return false;
-  if (worker_.staged) program_.run(&worker_, last, last); // the last item may have suspended
+  if (worker.staged) program_.run(&worker, last, last); // the last item may have suspended
   return true;
 }
 
 bool executor::combine(const std::byte* in, std::byte* out, index_t pairs, index_t item) {
   combining_ = true;
-  worker_.in = in;
-  worker_.out = out;
-  worker_.out_origin = 0;
-  worker_.position = item;
+  worker.in = in;
+  worker.out = out;
+  worker.out_origin = 0;
+  worker.position = item;
   return run(0, pairs);
 }
 
 bool executor::run(index_t first, index_t last) {
   if (compiled_.on_host) return run_whole_items(first, last);
   while (first < last) {
-    if (!combining_) worker_.position = first;
-    if (worker_.position >= launch_.signal.limit()) return false;
-    first = program_.run(&worker_, first, last);
+    if (!combining_) worker.position = first;
+    if (worker.position >= launch_.signal.limit()) return false;
+    first = program_.run(&worker, first, last);
     if (std::exchange(any_suspended(), 0) != 0 && !finish_suspended()) return false;
   }
   return true;
 }
 
 bool executor::run_whole_items(index_t first, index_t last) {
-  host_item item{launch_, stage_, combining_ ? worker_.position : worker_.item};
-  index_t next = worker_.item = first;
+  host_item item{launch_, stage_, combining_ ? worker.position : worker.item};
+  index_t next = worker.item = first;
   if (item.number >= launch_.signal.limit()) return false;
-  auto& exits = *reinterpret_cast<std::uint64_t*>(worker_.frames + exit_count_offset);
+  auto& exits = *reinterpret_cast<std::uint64_t*>(worker.frames + exit_count_offset);
   exits = 0;
-  const bool returned = run_as(item, [&] { next = program_.run(&worker_, first, last); });
-  const bool reported = !returned || exits == 0 || report_exit(1, combining_ ? worker_.position : first);
+  const bool returned = run_as(item, [&] { next = program_.run(&worker, first, last); });
+  const bool reported = !returned || exits == 0 || report_exit(1, combining_ ? worker.position : first);
   resumed_ += exits;
   return reported && next == last;
 }
@@ -111,19 +105,31 @@ bool executor::finish_suspended() {
 }
 
 bool executor::finish_item(index_t slot) {
-  const index_t number = combining_ ? worker_.position : worker_.item + slot;
+  const index_t number = combining_ ? worker.position : worker.item + slot;
   if (number >= launch_.signal.limit()) return false;
   host_item item{launch_, stage_, number};
   std::int32_t exit = 0;
   const bool finished = run_as(item, [&] {
-    while ((exit = resume_number(slot)) < 0) variant_.host_code.after(exit)(worker_.frames, slot);
-    if (exit > 0) variant_.host_code.after(exit)(worker_.frames, slot);
+    do {
+      exit = resume_number(slot);
+      variant_.host_code.after(exit)(worker.frames, slot);
+    } while (exit < 0 && resume_number(slot) != 0 && waiting_point(resume_number(slot)) == 0);
   });
   any_suspended() = 0;
-  if (exit <= 0) return finished;
+  if (exit <= 0 || waiting_point(exit) != 0) return finished;
   const bool reported = !finished || report_exit(exit, number);
   ++resumed_;
   return finished && reported;
+}
+
+void executor::unwind_waiting(index_t slots) {
+  const index_t past_every_limit = launch_.count;
+  for (index_t slot = 0; slot < slots; ++slot) {
+    host_item item{launch_, stage_, past_every_limit};
+    if (const std::int32_t number = resume_number(slot); waiting_point(number) != 0)
+      run_as(item, [&] { variant_.host_code.after(number)(worker.frames, slot); });
+    resume_number(slot) = 0;
+  }
 }
 
 /// Logs the first exit on this thread. Returns false if FERRY_STRICT makes the exit a failure.

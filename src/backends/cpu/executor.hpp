@@ -23,14 +23,31 @@ public:
   /// Combines `pairs` pairs of values. A failure counts as that of `item`.
   bool combine(const std::byte* in, std::byte* out, index_t pairs, index_t item);
 
+  // For groups, whose items keep their frames from stretch to stretch:
+
+  std::int32_t run_stretch(std::int32_t point) {
+    return static_cast<std::int32_t>(program_.run(&worker, point, 0));
+  }
+
+  /// Runs a suspended item to its end, or to where it waits. Returns false if it has failed or must stop.
+  bool finish_item(index_t slot);
+
+  /// Lets those of the first `slots` items that wait in host code release what they hold, and ends all of
+  /// them.
+  void unwind_waiting(index_t slots);
+
+  std::int32_t& any_suspended() const { return *reinterpret_cast<std::int32_t*>(worker.frames); }
+  std::int32_t& resume_number(index_t slot) const {
+    return reinterpret_cast<std::int32_t*>(worker.frames + frame_header)[slot];
+  }
+
+  cpu_worker worker;
+
 private:
   bool run(index_t first, index_t last);
   bool run_whole_items(index_t first, index_t last);
   bool finish_suspended();
-  bool finish_item(index_t slot);
   bool report_exit(std::int32_t resume_number, index_t item);
-  std::int32_t& any_suspended() const;
-  std::int32_t& resume_number(index_t slot) const;
 
   const command& launch_;
   const variant& variant_;
@@ -40,7 +57,6 @@ private:
   bool combining_ = false;
   std::uint64_t resumed_ = 0;
   std::chrono::nanoseconds resuming_{}; ///< measured only for a trace
-  cpu_worker worker_;
   scratch<12 << 10> frames_;
 };
 

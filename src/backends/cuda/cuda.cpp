@@ -51,6 +51,7 @@ public:
 
     found.spec.format = gpu_format::ptx;
     found.spec.max_group = attribute(max_group_attribute);
+    found.spec.max_shared_bytes = 48 << 10; // what every card gives arrays of fixed size
     found.compute_units = attribute(compute_units_attribute);
     found.lanes = attribute(lanes_attribute);
     check(get_memory, &found.memory, device);

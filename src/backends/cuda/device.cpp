@@ -71,6 +71,15 @@ public:
     return code;
   }
 
+  int resident_groups(const gpu_module& code, int group_size) override {
+    int groups = 0;
+    connect().run([&] {
+      api_.check(api_.occupancy, &groups, static_cast<const loaded_module&>(code).functions.front(),
+                 group_size, std::size_t{0});
+    });
+    return groups;
+  }
+
   std::unique_ptr<gpu_stream> make_stream() override { return cuda::make_stream(connect()); }
 
 private:

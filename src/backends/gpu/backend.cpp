@@ -5,6 +5,7 @@
 #include "backends/gpu/grids.hpp"
 #include "runtime/coherence.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/groups.hpp"
 #include "runtime/interrupter.hpp"
 #include "runtime/item.hpp"
 #include "runtime/process.hpp"
@@ -158,6 +159,9 @@ private:
   /// Runs the rest of the lowest failing item, which records its failure.
   void finish_failing_item() const {
     const stop at = stopped_.value_or(stop{});
+    if (const exit_point& exit = exit_of(at.resume_number); exit.ends == outcome::diverges)
+      return launch_.signal.fail(at.item,
+                                 divergence_error(launch_, at.item, compiled_.groups.points[exit.point - 1]));
     const bound_stage stage{const_cast<detail::stage*>(program_.source.code), use_.bound.closure};
     if (exit_of(at.resume_number).ends == outcome::fails)
       bring_captures_home(*stage.code, stage.closure, compiled_);
@@ -194,15 +198,19 @@ private:
 } // namespace
 
 gpu_backend::gpu_backend(gpu_device& driver, device_kind kind, const std::string& id, holder_set holder)
-    : context_(driver, id, holder), info_{.id = id,
-                                          .name = driver.describe().name,
-                                          .kind = kind,
-                                          .memory = driver.describe().memory,
-                                          .max_allocation = driver.describe().max_allocation,
-                                          .cache_bytes = std::numeric_limits<index_t>::max(),
-                                          .compute_units = driver.describe().compute_units,
-                                          .vector_bits = 32 * driver.describe().lanes,
-                                          .gpu = &driver.describe().spec} {}
+    : context_(driver, id, holder),
+      info_{.id = id,
+            .name = driver.describe().name,
+            .kind = kind,
+            .memory = driver.describe().memory,
+            .max_allocation = driver.describe().max_allocation,
+            .cache_bytes = std::numeric_limits<index_t>::max(),
+            .compute_units = driver.describe().compute_units,
+            .vector_bits = 32 * driver.describe().lanes,
+            .gpu = &driver.describe().spec,
+            .max_group = std::min(driver.describe().spec.max_group, max_group_size),
+            .max_shared_bytes = driver.describe().spec.max_shared_bytes - reserved_shared_bytes,
+            .lanes = driver.describe().lanes > 1 ? driver.describe().lanes : emulated_lanes} {}
 
 std::unique_ptr<program> gpu_backend::load(const variant& compiled) try {
   return std::make_unique<gpu_program>(compiled, context_);
@@ -231,6 +239,10 @@ bool gpu_backend::run(command& ready) {
                 facts,
                 ready.result_bytes()};
   const variant_choice choice(*this, use, ready.compiled);
+  if (const gpu_module* code = static_cast<const gpu_program&>(*(*choice).loaded).module.get();
+      code && !work.extents)
+    if (const int resident = context_.driver.resident_groups(*code, static_cast<int>(ready.items_of_group())))
+      set_automatic_groups(ready, index_t(resident) * info_.compute_units);
   return choice.run([&] { return launcher(context_, use, *choice).run(); });
 }
 

@@ -40,7 +40,7 @@ std::optional<stop> grid_runner::run(std::byte* frame) {
       line_.download_after_kernel(static_cast<std::byte*>(work.out), total, size);
     completed = completed && wait();
   } else {
-    completed = map_all();
+    completed = work.grouped ? run_groups() : map_all();
   }
   if (completed) return {};
   return flagged_ ? read_status(frame) : stop{stop::cause::cancel};
@@ -90,13 +90,16 @@ void grid_runner::start(gpu_entry_number number, index_t groups) {
   std::ranges::transform(entry.buffers, buffers.begin(),
                          [&](std::uint32_t buffer) { return memory_.buffers[buffer]; });
   line_.stream->launch(
-      {*program_.module, number, static_cast<std::uint32_t>(groups), code_.group_size, buffers, words});
+      {*program_.module, number, static_cast<std::uint32_t>(groups),
+       code_.group_size > 0 ? code_.group_size : static_cast<std::uint32_t>(launch_.items_of_group()),
+       buffers, words});
 }
 
 void grid_runner::begin_piece(index_t first) {
-  const auto [depth, height, width] = launch_.extents;
+  const auto [depth, height, width] = launch_.work.grouped ? launch_.groups : launch_.extents;
   word_list& words = memory_.words;
   words[first_item_word] = first;
+  first /= launch_.items_of_group();
   words[first_z_word] = first / width / height;
   words[first_y_word] = first / width % height;
   words[first_x_word] = first % width;
@@ -124,6 +127,21 @@ bool grid_runner::map_all() {
     if (!wait()) return false;
     scratch_.clear();
     first += rows * across;
+  }
+  return true;
+}
+
+bool grid_runner::run_groups() {
+  const index_t size = launch_.items_of_group();
+  index_t most = launch_.count > piece_ ? first_of_many_pieces : piece_;
+  for (index_t first = 0; first < launch_.count; most = std::min(piece_, 4 * most)) {
+    if (first > 0 && launch_.signal.limit() == 0) return false;
+    const index_t groups = std::min(most, launch_.count - first) / size;
+    begin_piece(first);
+    start(items_entry, groups);
+    if (!wait()) return false;
+    scratch_.clear();
+    first += groups * size;
   }
   return true;
 }

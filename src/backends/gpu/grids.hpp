@@ -22,6 +22,7 @@ public:
 
 private:
   bool map_all();
+  bool run_groups();
   bool reduce(index_t first, index_t count, device_address to, bool is_last);
   void reduce_level(gpu_entry_number entry, index_t count, device_address to, bool is_last);
   void begin_piece(index_t first);

@@ -47,8 +47,11 @@ const std::byte* origin_of(const variant& source, const gpu_root& root, const st
 word_list words_for(const variant& source, const stage_use& use) {
   const gpu_code& code = source.compiled.gpu;
   word_list words(first_value_word + code.values.size());
-  words[height_word] = use.extents[1];
-  words[width_word] = use.extents[2];
+  const auto [depth, height, width] = use.facts.grouped ? use.launch.groups : use.extents;
+  words[depth_word] = depth;
+  words[height_word] = height;
+  words[width_word] = width;
+  std::ranges::copy(use.launch.group_size, &words[size_z_word]);
   words[items_word] = use.launch.count;
   std::uint64_t* word = &words[first_value_word];
   for (const gpu_value& value : code.values) {

@@ -26,6 +26,7 @@ public:
     found.spec.format = gpu_format::hsaco;
     found.spec.architecture = properties.architecture;
     found.spec.max_group = properties.max_group;
+    found.spec.max_shared_bytes = 64 << 10; // every architecture has it
     // The name comes from a table of products, which may lack this one.
     found.name = properties.name[0] ? properties.name : "AMD " + found.spec.architecture;
     found.memory = properties.memory;

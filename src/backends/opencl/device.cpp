@@ -114,6 +114,8 @@ device::device(const platform& owner, cl_device_id id, bool allow_spirv) : platf
                   .spec = {.format = create_from_spirv_ ? gpu_format::spirv : gpu_format::opencl_c,
                            .max_group = largest_group(id),
                            .max_parameter_bytes = property<std::size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE),
+                           .max_shared_bytes = std::min<std::size_t>(
+                               property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE), 64 << 10),
                            .has_doubles = has_extension(id, "cl_khr_fp64"),
                            .has_fma = (floats & CL_FP_FMA) != 0,
                            .is_cpu = is_cpu},

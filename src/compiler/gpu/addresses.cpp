@@ -17,7 +17,7 @@ namespace {
 /// Private variables have made-up addresses, 2^32 apart, where the host has no memory.
 constexpr std::uint64_t first_private_address = std::uint64_t(0x40) << 56;
 
-/// A root, or else a private variable.
+/// A root, or else a private variable or the group's shared memory.
 struct home {
   std::uint32_t root = 0;
   Value* variable = nullptr;
@@ -97,6 +97,10 @@ private:
       sizes_[argument(version_, parameter::in)] = 2 * value_size;
       sizes_[argument(version_, parameter::out)] = k_.result.gpu.run * value_size;
     }
+    if (const std::uint64_t bytes = k_.result.groups.shared_bytes; k_.request.facts.grouped) {
+      sizes_[argument(version_, parameter::in)] = bytes;
+      shared_ = add_shared_array(*k_.module, std::max<std::uint64_t>(bytes, 1));
+    }
     for (AllocaInst* variable : all_of_type<AllocaInst>(version_)) sizes_[variable] = private_size(*variable);
     for (Value* variable : make_first_range(sizes_))
       if (PointerMayBeCaptured(variable, true)) escaped_.push_back({.variable = variable});
@@ -132,7 +136,10 @@ private:
                           (std::uint64_t(sizes_.find(of.variable) - sizes_.begin()) << 32));
   }
 
-  static Value* base_of(IRBuilderBase& build, const home& of) {
+  bool is_shared(const home& of) const { return shared_ && of.variable == argument(version_, parameter::in); }
+
+  Value* base_of(IRBuilderBase& build, const home& of) const {
+    if (is_shared(of)) return shared_;
     return of.variable ? of.variable : read_buffer(build, detail::first_root_buffer + of.root);
   }
 
@@ -251,7 +258,8 @@ private:
     Value* address = host_address(*access.pointer);
     IRBuilder<> build(&instruction);
     Value* size = size_of(build, access);
-    Value *found[2] = {build.getFalse(), build.getFalse()}, *target[2] = {}; // global, then private
+    Value *found[] = {build.getFalse(), build.getFalse(), build.getFalse()},
+          *target[3] = {}; // global, private, shared
     for (const home& one : homes) {
       const bool own = one.variable != nullptr;
       Value* offset = build.CreateSub(address, origin(build, one));
@@ -262,15 +270,18 @@ private:
       Value* holds = build.CreateAnd(build.CreateICmpULT(from_start, bytes),
                                      build.CreateICmpULE(build.CreateAdd(from_start, size), bytes));
       Value* there = build.CreatePtrAdd(base_of(build, one), offset);
-      target[own] = target[own] ? build.CreateSelect(holds, there, target[own]) : there;
-      found[own] = build.CreateOr(holds, found[own]);
+      const int space = own + is_shared(one);
+      target[space] = target[space] ? build.CreateSelect(holds, there, target[space]) : there;
+      found[space] = build.CreateOr(holds, found[space]);
     }
     if (!certain) {
       Value* missed = build.CreateAnd(build.CreateIsNotNull(size), build.CreateNot(build.CreateOr(found)));
       give_up(k_, *insert_rare_branch(missed, &instruction, true), exit_for(instruction));
     }
-    instruction.setOperand(operand, target[0] ? target[0] : target[1]);
-    if (target[0] && target[1]) fork(instruction, found[1]).setOperand(operand, target[1]);
+    const int usual = target[0] ? 0 : target[1] ? 1 : 2;
+    instruction.setOperand(operand, target[usual]);
+    for (int space = usual + 1; space < 3; ++space)
+      if (target[space]) fork(instruction, found[space]).setOperand(operand, target[space]);
   }
 
   std::int32_t exit_for(const Instruction& access) {
@@ -296,8 +307,10 @@ private:
     }
     copy->insertBefore(then->getIterator());
     instruction.moveBefore(otherwise->getIterator());
-    if (!pending_.empty() && pending_.back().instruction == &instruction) {
-      memory_access other_side = pending_.back();
+    if (const auto* side =
+            find_if(pending_, [&](const memory_access& other) { return other.instruction == &instruction; });
+        side != pending_.end()) {
+      memory_access other_side = *side;
       other_side.instruction = copy;
       other_side.pointer = &copy->getOperandUse(other_side.pointer->getOperandNo());
       pending_.push_back(other_side);
@@ -327,13 +340,13 @@ private:
           Intrinsic::getOrInsertDeclaration(k_.module.get(), block->getIntrinsicID(), types));
     } else if (isa<LoadInst, StoreInst>(instruction)) {
       setLoadStoreAlignment(&instruction, std::min(getLoadStoreAlignment(&instruction), widest));
-      if (getLoadStoreAddressSpace(&instruction) == global_space) return;
+      if (getLoadStoreAddressSpace(&instruction) != 0) return;
       if (auto* load = dyn_cast<LoadInst>(&instruction)) load->setAtomic(AtomicOrdering::NotAtomic);
       if (auto* store = dyn_cast<StoreInst>(&instruction)) store->setAtomic(AtomicOrdering::NotAtomic);
     } else if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
-      if (update->getPointerAddressSpace() != global_space) lowerAtomicRMWInst(update);
+      if (update->getPointerAddressSpace() == 0) lowerAtomicRMWInst(update);
     } else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
-      if (exchange->getPointerAddressSpace() != global_space) lowerAtomicCmpXchgInst(exchange);
+      if (exchange->getPointerAddressSpace() == 0) lowerAtomicCmpXchgInst(exchange);
     }
   }
 
@@ -342,6 +355,7 @@ private:
   Function& version_;
   Type* number_;
   MapVector<Value*, std::uint64_t> sizes_; ///< of the private variables
+  GlobalVariable* shared_ = nullptr;
   SmallVector<home> escaped_;
   DenseMap<const Value*, SmallVector<std::uint32_t>> likely_roots_; ///< of pointers that are read from memory
   SmallVector<memory_access> pending_;

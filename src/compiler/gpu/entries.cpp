@@ -2,6 +2,8 @@
 
 #include "compiler/gpu/host_only.hpp"
 #include "compiler/gpu/portable_ir.hpp"
+#include "compiler/groups/gpu_meetings.hpp"
+#include "compiler/groups/serial_groups.hpp"
 #include "compiler/passes/link.hpp"
 #include "compiler/passes/safepoints.hpp"
 #include "compiler/passes/suspend.hpp"
@@ -47,7 +49,8 @@ public:
     connect("ferry_step", layout_.step);
     connect("ferry_single", k_.item);
     connect("ferry_combine", k_.combine);
-    for (const char* hook : {stop_hook, lone_writer_hook})
+    connect("ferry_group_item", k_.item);
+    for (const char* hook : {stop_hook, lone_writer_hook, report_hook})
       for (CallBase* call : calls_of(*k_.module, hook)) inline_call(*call);
 
     for (Function& function : *k_.module)
@@ -110,7 +113,8 @@ private:
 
   SmallVector<Function*, 2> link_driver() {
     const auto names = k_.combine ? SmallVector<StringRef>{"ferry_reduce_items", "ferry_reduce_totals"}
-                                  : SmallVector<StringRef>{"ferry_map_items"};
+                                  : SmallVector<StringRef>{k_.request.facts.grouped ? "ferry_group_items"
+                                                                                    : "ferry_map_items"};
     for (const StringRef name : names) k_.module->getOrInsertFunction(name, build_.getVoidTy());
     link_needed(k_, open_library(k_, library::gpu_driver));
     return to_vector<2>(map_range(names, [&](StringRef name) { return k_.module->getFunction(name); }));
@@ -122,6 +126,9 @@ private:
         {"ferry_rank", facts.rank},
         {"ferry_small", facts.small},
         {"ferry_group_size", code_.group_size},
+        {"ferry_size_z", facts.group_size[0]},
+        {"ferry_size_y", facts.group_size[1]},
+        {"ferry_size_x", facts.group_size[2]},
         {"ferry_lanes", layout_.lanes},
         {"ferry_run", code_.run},
         {"ferry_rounds", layout_.rounds},
@@ -142,7 +149,7 @@ private:
           replace_and_erase(*cast<Instruction>(load), build_.getInt32(value));
   }
 
-  /// Puts `version` in the place of the calls of `hook(frame, slot, in, out, key, anchor, z, y, x)`.
+  /// Puts `version` in the place of the calls of `hook(frame, slot, in, out, key, anchor, z, y, x, ...)`.
   void connect(StringRef hook, Function* version) {
     for (CallBase* call : calls_of(*k_.module, hook)) {
       if (!version) throw internal_error("the driver needs " + hook.str());
@@ -151,7 +158,8 @@ private:
       }));
       using enum parameter;
       for (const auto [given, which] :
-           zip(call->args(), std::array{frames, slot, in, out, count, anchor, z, y, x}))
+           zip(call->args(), std::array{frames, slot, in, out, count, anchor, z, y, x, group_z, group_y,
+                                        group_x, size_z, size_y, size_x, count_z, count_y, count_x}))
         arguments[static_cast<unsigned>(which)] = given;
 
       build_.SetInsertPoint(call);
@@ -178,11 +186,7 @@ private:
       variable->setAlignment(Align(detail::gpu_alignment));
       replace_and_erase(call, variable);
     } else if (name == "ferry_shared") {
-      auto* memory = new GlobalVariable(*k_.module, bytes(), false, GlobalValue::InternalLinkage,
-                                        UndefValue::get(bytes()), "totals", nullptr,
-                                        GlobalValue::NotThreadLocal, shared_space);
-      memory->setAlignment(Align(detail::gpu_alignment));
-      replace_and_erase(call, memory);
+      replace_and_erase(call, add_shared_array(*k_.module, bytes()->getNumElements()));
     }
   }
 
@@ -191,10 +195,12 @@ private:
     for (CallInst* call : all_of_type<CallInst>(entry)) {
       call->setAttributes(call->getCalledFunction()->isIntrinsic() ? call->getAttributes() : AttributeList());
       if (calls(*call, primitive::thread))
-        call->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, code_.group_size)));
+        call->addRangeRetAttr(ConstantRange(
+            APInt(32, 0), APInt(32, code_.group_size > 0 ? code_.group_size : detail::max_group_size)));
     }
     for (Function& function : *k_.module) set_attributes(function);
     k_.passes.run(entry, "sroa,early-cse,adce");
+    if (k_.request.facts.grouped && k_.request.gpu->is_cpu) serialize_group(k_, entry);
     detail::gpu_entry& listed = code_.entries.emplace_back();
     listed.span = code_.group_size *
                   (number == detail::items_entry ? layout_.rounds * code_.run : layout_.rounds_of_totals);
@@ -210,13 +216,13 @@ private:
     function.removeFnAttr(Attribute::MustProgress);
     function.setDoesNotThrow();
     function.setComdat(nullptr);
-    const StringRef name = function.getName();
-    if (name == primitive::barrier || name == primitive::shuffle_down ||
-        function.hasFnAttribute(group_size_attribute))
-      function.setConvergent();
+    const bool meets =
+        is_contained({primitive::barrier, primitive::shuffle_down, primitive::shuffle, primitive::ballot},
+                     function.getName());
+    if (meets || function.hasFnAttribute(group_size_attribute)) function.setConvergent();
     if (function.isDeclaration()) {
       function.setWillReturn();
-      if (name != primitive::barrier && name != primitive::shuffle_down) function.setDoesNotAccessMemory();
+      if (!meets) function.setDoesNotAccessMemory();
       return;
     }
     function.setPersonalityFn(nullptr);

@@ -4,6 +4,7 @@
 #include "compiler/gpu/entries.hpp"
 #include "compiler/gpu/portable_ir.hpp"
 #include "compiler/gpu/strides.hpp"
+#include "compiler/groups/gpu_meetings.hpp"
 #include "compiler/passes/exits.hpp"
 
 #include <llvm/Analysis/ScalarEvolution.h>
@@ -26,7 +27,9 @@ void separate_combine(kernel& k) {
 void raise_alignment(optimizer& passes, Function& entry) {
   ScalarEvolution& evolution = passes.fresh_analyses().getResult<ScalarEvolutionAnalysis>(entry);
   for (Instruction& access : instructions(entry)) {
-    if (!isa<LoadInst, StoreInst>(access) || getLoadStoreAddressSpace(&access) != global_space) continue;
+    if (!isa<LoadInst, StoreInst>(access) ||
+        !is_contained({global_space, shared_space}, getLoadStoreAddressSpace(&access)))
+      continue;
     const unsigned zeros = evolution.getMinTrailingZeros(evolution.getSCEV(address_of(access)));
     const Align known(std::uint64_t(1) << std::min(zeros, Log2_64(detail::gpu_alignment)));
     setLoadStoreAlignment(&access, std::max(getLoadStoreAlignment(&access), known));
@@ -39,7 +42,7 @@ void optimize(kernel& k, const gpu_layout& layout, optimizer& passes) {
     if (!entry.hasFnAttribute(group_size_attribute)) continue;
     passes.run(entry, "infer-address-spaces");
     // A driver does not vectorize a loop that has vectors in it already.
-    if (!k.request.optimize || layout.walks) continue;
+    if (!k.request.optimize || layout.walks || (k.request.facts.grouped && k.request.gpu->is_cpu)) continue;
     raise_alignment(passes, entry);
     passes.run(entry, "load-store-vectorizer,dce");
   }
@@ -50,7 +53,7 @@ void lower(kernel& k) {
   k.result.frame_size = std::max(k.result.frame_size, sizeof(std::int32_t));
   root_table roots(k);
   if (k.request.facts.combine) separate_combine(k);
-  find_coverage(k, roots);
+  if (!k.request.facts.grouped) find_coverage(k, roots);
   const gpu_layout layout = lay_out_threads(k, target, roots);
   note_checks(k, layout.step ? *layout.step : *k.item);
   for (Function* version : {k.item, k.combine, layout.step, layout.bounds}) {
@@ -58,6 +61,7 @@ void lower(kernel& k) {
     read_invariants(k, *version);
     place_accesses(k, roots, *version);
   }
+  lower_meetings(k, target.lanes);
   build_entries(k, layout);
   target.lower(k);
 
@@ -70,6 +74,8 @@ void lower(kernel& k) {
   k.result.code = target.emit(k, passes);
 
   const detail::gpu_code& code = k.result.gpu;
+  if (k.request.facts.grouped)
+    return k.note(Twine(k.result.groups.shared_bytes) + " bytes of shared memory a group");
   k.note(std::to_string(code.group_size) +
          (code.group_size == 1 ? " thread a group, " : " threads a group, ") + std::to_string(code.run) +
          (code.run == 1 ? " item a thread" : " items a thread") +

@@ -57,11 +57,16 @@ void replace_primitive(Module& module, const char* name, Intrinsic::ID intrinsic
                     [&](IRBuilderBase& build, CallBase&) { return build.CreateIntrinsic(intrinsic, {}); });
 }
 
-void set_atomic_scope(Module& module, StringRef name) {
+void set_atomic_scopes(Module& module, StringRef of_device, StringRef of_group) {
   for (Function& function : module)
-    for (Instruction& instruction : instructions(function))
-      if (instruction.isAtomic())
-        setAtomicSyncScopeID(&instruction, module.getContext().getOrInsertSyncScopeID(name));
+    for (Instruction& instruction : instructions(function)) {
+      if (!instruction.isAtomic()) continue;
+      const bool is_shared = any_of(instruction.operands(), [&](const Value* operand) {
+        return operand->getType() == PointerType::get(module.getContext(), shared_space);
+      });
+      setAtomicSyncScopeID(&instruction,
+                           module.getContext().getOrInsertSyncScopeID(is_shared ? of_group : of_device));
+    }
 }
 
 /// Old cards order memory only by fences.
@@ -72,6 +77,12 @@ void fence_ordered_access(Instruction& access) {
   load ? load->setOrdering(AtomicOrdering::Monotonic) : store->setOrdering(AtomicOrdering::Monotonic);
   for (Instruction* before : {&access, access.getNextNode()})
     IRBuilder<>(before).CreateFence(AtomicOrdering::SequentiallyConsistent);
+}
+
+/// The least and the greatest.
+std::pair<unsigned, unsigned> group_sizes_of(const Function& entry) {
+  const unsigned size = entry.getFnAttributeAsParsedInteger(group_size_attribute);
+  return {std::max(size, 1U), size > 0 ? size : detail::max_group_size};
 }
 
 void lower_for_ptx(kernel& k) {
@@ -86,19 +97,29 @@ void lower_for_ptx(kernel& k) {
                                  {build.getInt32(~0U), build.CreateFreeze(call.getArgOperand(0)),
                                   call.getArgOperand(1), build.getInt32(31)});
   });
+  replace_primitive(module, primitive::shuffle, [](IRBuilderBase& build, CallBase& call) {
+    return build.CreateIntrinsic(
+        Intrinsic::nvvm_shfl_sync_idx_i32,
+        {build.getInt32(~0U), call.getArgOperand(0), call.getArgOperand(1), build.getInt32(31)});
+  });
+  replace_primitive(module, primitive::ballot, [](IRBuilderBase& build, CallBase& call) {
+    return build.CreateZExt(
+        build.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {build.getInt32(~0U), call.getArgOperand(0)}),
+        call.getType());
+  });
   for (Function& function : module) {
     if (ptx_architecture(k.request.gpu->architecture) < first_with_ordered_atomics)
       for (Instruction* instruction : all_of_type(function)) fence_ordered_access(*instruction);
     if (!function.hasFnAttribute(group_size_attribute)) continue;
     function.setCallingConv(CallingConv::PTX_Kernel);
-    function.addFnAttr("nvvm.maxntid", function.getFnAttribute(group_size_attribute).getValueAsString());
+    function.addFnAttr("nvvm.maxntid", std::to_string(group_sizes_of(function).second));
   }
-  set_atomic_scope(module, "device");
+  set_atomic_scopes(module, "device", "block");
 }
 
 void lower_for_amdgpu(kernel& k, unsigned lanes) {
   Module& module = *k.module;
-  set_atomic_scope(module, "agent");
+  set_atomic_scopes(module, "agent", "workgroup");
   replace_primitive(module, primitive::thread, Intrinsic::amdgcn_workitem_id_x);
   replace_primitive(module, primitive::group, Intrinsic::amdgcn_workgroup_id_x);
   replace_primitive(module, primitive::barrier, [&](IRBuilderBase& build, CallBase&) {
@@ -114,6 +135,16 @@ void lower_for_amdgpu(kernel& k, unsigned lanes) {
         Intrinsic::amdgcn_ds_bpermute,
         {build.CreateShl(build.CreateAnd(source, lanes - 1), 2), build.CreateFreeze(call.getArgOperand(0))});
   });
+  replace_primitive(module, primitive::shuffle, [&](IRBuilderBase& build, CallBase& call) {
+    return build.CreateIntrinsic(
+        Intrinsic::amdgcn_ds_bpermute,
+        {build.CreateShl(build.CreateAnd(call.getArgOperand(1), lanes - 1), 2), call.getArgOperand(0)});
+  });
+  replace_primitive(module, primitive::ballot, [&](IRBuilderBase& build, CallBase& call) {
+    return build.CreateZExt(
+        build.CreateIntrinsic(build.getIntNTy(lanes), Intrinsic::amdgcn_ballot, call.getArgOperand(0)),
+        call.getType());
+  });
   module.addModuleFlag(Module::Error, "amdhsa_code_object_version", code_object_version);
   for (Function& function : module) {
     for (LifetimeIntrinsic* marker : all_of_type<LifetimeIntrinsic>(function)) marker->eraseFromParent();
@@ -126,10 +157,10 @@ void lower_for_amdgpu(kernel& k, unsigned lanes) {
       replace_and_erase(*variable, build.CreateAddrSpaceCast(own, variable->getType()));
     }
     if (!function.hasFnAttribute(group_size_attribute)) continue;
-    const StringRef size = function.getFnAttribute(group_size_attribute).getValueAsString();
+    const auto [least, greatest] = group_sizes_of(function);
     function.setCallingConv(CallingConv::AMDGPU_KERNEL);
     function.setVisibility(GlobalValue::ProtectedVisibility);
-    function.addFnAttr("amdgpu-flat-work-group-size", (size + "," + size).str());
+    function.addFnAttr("amdgpu-flat-work-group-size", (Twine(least) + "," + Twine(greatest)).str());
     function.addFnAttr("uniform-work-group-size", "true");
   }
 }

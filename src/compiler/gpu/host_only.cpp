@@ -78,7 +78,7 @@ std::string objection(const kernel& k, const Instruction& instruction) {
   const Function* callee = call ? call->getCalledFunction() : nullptr;
   if (!callee || needs_host(instruction) || is_unwind_point(instruction)) return {};
   if (callee->isTargetIntrinsic()) return "an instruction of the CPU's, " + callee->getName().str();
-  if (callee->isIntrinsic()) return {};
+  if (callee->isIntrinsic() || callee->hasFnAttribute(marker_attribute)) return {};
   if (callee->isDeclaration()) return describe_call(*call);
   for (const Instruction& inner : instructions(*callee))
     if (std::string cause = objection(k, inner); !cause.empty()) return cause;

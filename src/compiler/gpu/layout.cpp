@@ -177,6 +177,15 @@ gpu_layout lay_out_threads(kernel& k, const gpu_target& target, root_table& root
       {usual_group_size, std::uint64_t(k.request.gpu->max_group), max_private_bytes_of_group / own}));
 
   gpu_layout layout{.has_loops = has_loops(*k.item)};
+  if (const auto [depth, height, width] = k.request.facts.group_size; k.request.facts.grouped) {
+    k.result.gpu.group_size = depth * height * width;
+    // Such a driver keeps them on the stack.
+    if (k.request.gpu->is_cpu &&
+        own * (width > 0 ? k.result.gpu.group_size : detail::max_group_size) > max_private_bytes_of_group)
+      throw beyond_device("more than " + std::to_string(max_private_bytes_of_group) +
+                          " bytes of local variables in a group");
+    return layout;
+  }
   if (k.request.optimize && gains_by_walking(k, layout)) {
     lay_out_walks(k, layout);
     return layout;

@@ -9,6 +9,10 @@
 // All threads of a group reach each barrier, and all lanes each shuffle. Atomics are at device scope.
 #pragma once
 
+#include "compiler/kernel.hpp"
+
+#include <llvm/IR/Constants.h>
+
 #include <stdexcept>
 #include <string>
 
@@ -17,7 +21,7 @@ namespace ferry::compiler {
 /// Private memory is in the data layout's space for allocas.
 inline constexpr unsigned global_space = 1, shared_space = 3;
 
-/// On an entry: the number of threads in each of its groups.
+/// On an entry: the number of threads in each of its groups, or 0 for any number.
 inline constexpr const char* group_size_attribute = "ferry-group-size";
 
 /// The calls that each target replaces.
@@ -29,7 +33,17 @@ inline constexpr const char* barrier = "ferry_gpu_barrier"; ///< `void ()`: orde
 /// `i32 (i32 value, i32 distance)`: the value of the lane that is `distance` higher, or anything if there is
 /// none. Only where the target has more than one lane.
 inline constexpr const char* shuffle_down = "ferry_gpu_shuffle_down";
+inline constexpr const char* shuffle = "ferry_gpu_shuffle"; ///< `i32 (i32 value, i32 lane)`, likewise
+inline constexpr const char* ballot = "ferry_gpu_ballot";   ///< `i64 (i1 vote)`, likewise
 } // namespace primitive
+
+inline GlobalVariable* add_shared_array(Module& module, std::uint64_t bytes) {
+  Type* type = ArrayType::get(Type::getInt8Ty(module.getContext()), bytes);
+  auto* memory = new GlobalVariable(module, type, false, GlobalValue::InternalLinkage, UndefValue::get(type),
+                                    "shared", nullptr, GlobalValue::NotThreadLocal, shared_space);
+  memory->setAlignment(Align(detail::gpu_alignment));
+  return memory;
+}
 
 /// Valid code that the device cannot run, so that the launch moves to the CPU. The text is a cause, such as
 /// "double precision, which the device lacks".

@@ -21,6 +21,9 @@ extern const u32 ferry_rank, ferry_small, ferry_group_size, ferry_lanes, ferry_r
     ferry_rounds_of_totals, ferry_step_items, ferry_walks, ferry_has_step, ferry_has_bounds, ferry_aligned,
     ferry_value_size, ferry_frame_words, ferry_polls_first, ferry_interruptible, ferry_guards_combine;
 
+/// Of the user's groups, or 0 where the launch's words have it.
+extern const u32 ferry_size_z, ferry_size_y, ferry_size_x;
+
 u32 ferry_gpu_thread();
 u32 ferry_gpu_group();
 void ferry_gpu_barrier();
@@ -42,6 +45,11 @@ void ferry_copy_from_global(char* to, const global<char>* from);
 using item_hook = void(void* frame, index_t slot, const void* in, void* out, index_t key, index_t anchor,
                        index_t z, index_t y, index_t x);
 item_hook ferry_step, ferry_single, ferry_combine;
+
+/// The last nine are z, y and x of the group, of its size, and of the count of groups.
+void ferry_group_item(void* frame, index_t, const void*, void*, index_t key, index_t, index_t z, index_t y,
+                      index_t x, index_t, index_t, index_t, index_t, index_t, index_t, index_t, index_t,
+                      index_t);
 
 /// Gives the first and last x of the row's interior, and the end of the segment for which they hold.
 void ferry_bounds(void*, index_t, const void*, void* bounds, index_t, index_t anchor, index_t z, index_t y,
@@ -106,19 +114,42 @@ FERRY_INLINE position first_position() {
           index_word(first_x_word)};
 }
 
-/// Runs a hook. Returns false if the item left it by an exit.
-template <item_hook Hook>
-FERRY_INLINE bool completes(u32 key, index_t slot, const void* in, void* out, position at, u64 anchor) {
+/// The position that comes `count` after the piece's first.
+FERRY_INLINE position position_after(u32 count) {
+  position at = first_position();
+  at.x += count;
+  if (ferry_rank == 1) return at;
+  const u64 rows = quotient(at.x, index_word(width_word));
+  at.y += rows;
+  at.x -= rows * index_word(width_word);
+  at.settle();
+  return at;
+}
+
+using any_word [[gnu::may_alias]] = u32;
+
+FERRY_INLINE char* new_frame() {
   char* frame = ferry_variable(frame_header + 4 * ferry_frame_words);
-  using any_word [[gnu::may_alias]] = u32;
-  auto* words = reinterpret_cast<any_word*>(frame + frame_header);
-  words[0] = 0;
-  Hook(frame, slot, in, out, key, anchor, at.z, at.y, at.x);
+  *reinterpret_cast<any_word*>(frame + frame_header) = 0;
+  return frame;
+}
+
+/// Returns false if the item has left by an exit, and publishes its frame.
+FERRY_INLINE bool has_no_exit(const char* frame, u32 key) {
+  const auto* words = reinterpret_cast<const any_word*>(frame + frame_header);
   if (words[0] == 0) [[likely]]
     return true;
   if (!lower_has_stopped(key))
     for (u32 word = 0; word < ferry_frame_words; ++word) report(word, key, words[word]);
   return false;
+}
+
+/// Runs a hook. Returns false if the item left it by an exit.
+template <item_hook Hook>
+FERRY_INLINE bool completes(u32 key, index_t slot, const void* in, void* out, position at, u64 anchor) {
+  char* frame = new_frame();
+  Hook(frame, slot, in, out, key, anchor, at.z, at.y, at.x);
+  return has_no_exit(frame, key);
 }
 
 template <item_hook Hook>
@@ -261,14 +292,7 @@ FERRY_INLINE void walk_and_reduce(u32 key, position at, u32 count, const pair& t
 /// Puts the total of a thread's `count` items, from the piece's item `first`, in `total.left`.
 FERRY_INLINE void reduce_items(u32 first, u32 count, const pair& total) {
   if (ferry_polls_first && must_stop(first + 1)) return;
-  position at = first_position();
-  at.x += first;
-  if (ferry_rank > 1) {
-    const u64 rows = quotient(at.x, index_word(width_word));
-    at.y += rows;
-    at.x -= rows * index_word(width_word);
-    at.settle();
-  }
+  position at = position_after(first);
   if (ferry_walks) {
     walk_and_reduce(first + 1, at, count, total);
   } else if (ferry_run == 1) {
@@ -376,12 +400,32 @@ void ferry_map_items() {
   }
 }
 
+void ferry_group_items() {
+  const auto size = [](u32 fixed, gpu_word which) __attribute__((always_inline)) {
+    return fixed > 0 ? fixed : u32(ferry_word(which)) & 0x7ff;
+  };
+  const u32 depth = ferry_rank > 2 ? size(ferry_size_z, size_z_word) : 1,
+            height = ferry_rank > 1 ? size(ferry_size_y, size_y_word) : 1;
+  const u32 width = size(ferry_size_x, size_x_word), thread = ferry_gpu_thread();
+  const u32 row = ferry_rank > 1 ? thread / width : 0, plane = ferry_rank > 2 ? row / height : 0;
+  const position group = position_after(ferry_gpu_group());
+  const u32 key = ferry_gpu_group() * depth * height * width + thread + 1;
+  char* frame = new_frame();
+  ferry_group_item(frame, 0, nullptr, nullptr, key, 0, plane, ferry_rank > 2 ? row % height : row,
+                   ferry_rank > 1 ? thread % width : thread, group.z, group.y,
+                   group.x & (ferry_small ? 0x3fffffff : ~0ULL), depth, height, width, index_word(depth_word),
+                   index_word(height_word), index_word(width_word));
+  has_no_exit(frame, key);
+}
+
 void ferry_reduce_items() { reduce_group<true>(); }
 void ferry_reduce_totals() { reduce_group<false>(); }
 
 // Items call these.
 
 [[gnu::always_inline]] bool ferry_must_stop(index_t key) { return must_stop(u32(key)); }
+
+[[gnu::always_inline]] void ferry_report(const char* frame, index_t key) { has_no_exit(frame, u32(key)); }
 
 /// Whether no other item makes the store that has status word `word`.
 [[gnu::always_inline]] bool ferry_writes_alone(race_kind kind, u32 word, index_t z, index_t y, index_t x) {

@@ -36,7 +36,9 @@ public:
 
 private:
   void write_signature(const Function& function) {
-    if (is_entry(function))
+    if (is_entry(function) && group_size_of(function) == 0)
+      out_ << "kernel void " << function.getName();
+    else if (is_entry(function))
       out_ << "kernel __attribute__((reqd_work_group_size(" << group_size_of(function) << ", 1, 1)))\nvoid "
            << function.getName();
     else

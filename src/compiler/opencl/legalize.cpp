@@ -241,7 +241,8 @@ void legalize(Module& module, optimizer& passes, const detail::gpu_spec& spec) {
   pad_shared_arrays(module);
   for (Function* function : to_vector(make_pointer_range(module))) {
     if (!is_entry(*function)) continue;
-    if (group_size_of(*function) == 0) throw internal_error(function->getName().str() + " has no group size");
+    if (!function->hasFnAttribute(group_size_attribute))
+      throw internal_error(function->getName().str() + " has no group size");
     add_offset_parameters(*function);
   }
   for (Function& function : module)

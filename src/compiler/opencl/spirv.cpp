@@ -76,8 +76,9 @@ private:
     if (is_entry(function)) {
       out_.add(section::entries, op::entry_point,
                with_text({execution_model::kernel, self}, function.getName(), {thread_, group_}));
-      out_.add(section::modes, op::execution_mode,
-               {self, execution_mode::local_size, group_size_of(function), 1, 1});
+      if (group_size_of(function) > 0)
+        out_.add(section::modes, op::execution_mode,
+                 {self, execution_mode::local_size, group_size_of(function), 1, 1});
       out_.add(section::modes, op::execution_mode, {self, execution_mode::contraction_off});
     }
     compute(op::function, out_.type(function.getReturnType()), self,

@@ -1,5 +1,7 @@
 #include "compiler/passes/capture_map.hpp"
 
+#include "compiler/groups/shared_memory.hpp"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/CFG.h>
@@ -47,7 +49,8 @@ void add_accesses(Instruction& instruction, SmallVectorImpl<memory_access>& acce
   }
 }
 
-// A load is stable unless the same item may write its place first. A write by another item would be a race.
+// A load is stable unless the same item may write its place first. A write by another item would be a race,
+// except across a barrier.
 capture_map::capture_map(kernel& k)
     : k_(k), captures_(k.request.code->captures, k.request.code->capture_count),
       analyses_(k.passes.fresh_analyses()) {
@@ -71,7 +74,7 @@ capture_map::capture_map(kernel& k)
       if (any_of(accesses,
                  [&](const memory_access& access) {
                    return access.writes && may_change(access, *load, field) &&
-                          reaches(access.instruction, load);
+                          (k.request.facts.grouped || reaches(access.instruction, load));
                  }) ||
           (!in_lambda && any_of(acquiring, [&](const Instruction* sync) { return reaches(sync, load); })))
         changing.insert(load);
@@ -145,6 +148,7 @@ void capture_map::find_regions(memory_access& access) const {
     if (isa<AllocaInst>(object) || object == argument(*k_.item, parameter::frames)) found = own_memory;
     if (object == argument(*k_.item, parameter::in)) found = input_memory;
     if (object == argument(*k_.item, parameter::out)) found = output_memory;
+    if (const std::optional<unsigned> array = shared_array_of(*object)) found = shared_memory - int(*array);
     // A cast to a derived class reaches past the object that was captured.
     if (found >= 0 && holds_one_object(captures_[found])) {
       const std::int64_t fixed = offsets(*access.pointer).constant.getSExtValue();

@@ -9,8 +9,15 @@
 
 namespace ferry::compiler {
 
-/// Memory is known by the capture that refers to it, or by one of these.
-enum : int { unknown_memory = -1, own_memory = -2, input_memory = -3, output_memory = -4 };
+/// Memory is known by the capture that refers to it, or by one of these. Shared arrays count down from the
+/// last.
+enum : int {
+  unknown_memory = -1,
+  own_memory = -2,
+  input_memory = -3,
+  output_memory = -4,
+  shared_memory = -5
+};
 
 /// One side of an instruction that reads or writes memory.
 struct memory_access {

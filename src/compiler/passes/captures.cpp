@@ -1,5 +1,6 @@
 #include "compiler/passes/captures.hpp"
 
+#include "compiler/groups/shared_memory.hpp"
 #include "compiler/passes/capture_map.hpp"
 #include "compiler/passes/link.hpp"
 
@@ -125,6 +126,15 @@ private:
             static_cast<std::uint32_t>(load.getDataLayout().getTypeStoreSize(load.getType()))};
   }
 
+  std::vector<detail::field> fields_to_know() const {
+    std::vector<detail::field> fields = k_.request.specialized;
+    if (k_.request.facts.group_size[0] == 0) return fields;
+    for (const LoadInst* load : loads_that_size_shared_memory(*k_.item))
+      if (const auto* found = map_.stable.find(const_cast<LoadInst*>(load)); found != map_.stable.end())
+        fields.push_back(place_of(*load, found->second));
+    return fields;
+  }
+
   /// For a value that no launch shows. Containers are so long that indices fall inside them.
   std::uint64_t guess(const LoadInst& load, const field_load& field) const {
     constexpr std::uint64_t length = detail::small_limit / 2;
@@ -160,6 +170,7 @@ private:
     std::map<std::tuple<const Value*, int, std::int64_t, Type*>, unsigned> positions;
     SmallVector<std::pair<LoadInst*, unsigned>> passed;
     SmallVector<std::pair<LoadInst*, Constant*>> compiled_in;
+    const std::vector<detail::field> known = fields_to_know();
     for (const auto& [load, field] : map_.stable) {
       const auto assumed = find_if(k_.captured_functions, [&](const captured_function& captured) {
         return captured.assumed && static_cast<int>(captured.capture) == field.part_of &&
@@ -171,10 +182,9 @@ private:
       }
       const detail::field place = place_of(*load, field);
       if (const std::optional<std::uint64_t> bits = k_.read(place);
-          bits &&
-          (is_constant(field) || is_fixed_row(field) || is_contained(k_.request.specialized, place))) {
+          bits && (is_constant(field) || is_fixed_row(field) || is_contained(known, place))) {
         if (none_of(guards_.constants,
-                    [&](const detail::known_field& known) { return known.place == place; }))
+                    [&](const detail::known_field& guard) { return guard.place == place; }))
           guards_.constants.push_back({place, *bits});
         compiled_in.emplace_back(load, constant_from_bits(load->getType(), *bits));
         continue;

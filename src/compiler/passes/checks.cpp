@@ -8,13 +8,6 @@
 namespace ferry::compiler {
 namespace {
 
-void fail_if(Value* failed, Instruction& before, StringRef name, ArrayRef<Value*> details) {
-  if (auto* known = dyn_cast<Constant>(failed); known && known->isNullValue()) return;
-  IRBuilder<> build(insert_rare_branch(failed, &before, true));
-  build.SetCurrentDebugLocation(before.getDebugLoc());
-  call_failure(build, name, details)->getCalledFunction()->setDoesNotReturn();
-}
-
 void check_division(BinaryOperator& division) {
   Value* divisor = division.getOperand(1);
   if (auto* known = dyn_cast<ConstantInt>(divisor); known && !known->isZero() && !known->isMinusOne()) return;
@@ -113,6 +106,13 @@ CallInst* call_failure(IRBuilderBase& build, StringRef name, ArrayRef<Value*> de
   return call;
 }
 
+void fail_if(Value* failed, Instruction& before, StringRef name, ArrayRef<Value*> details) {
+  if (auto* known = dyn_cast<Constant>(failed); known && known->isNullValue()) return;
+  IRBuilder<> build(insert_rare_branch(failed, &before, true));
+  build.SetCurrentDebugLocation(before.getDebugLoc());
+  call_failure(build, name, details)->getCalledFunction()->setDoesNotReturn();
+}
+
 void insert_checks(kernel& k) {
   for (Function& function : *k.module) {
     if (k.request.facts.checked) {
@@ -126,7 +126,8 @@ void insert_checks(kernel& k) {
 
 void locate_checks(kernel& k, Function& function, bool finally) {
   IRBuilder<> build(k.context);
-  for (const StringRef name : {"ferry_fail_bounds", "ferry_fail_division", "ferry_fail_race"})
+  for (const StringRef name : {"ferry_fail_bounds", "ferry_fail_division", "ferry_fail_race",
+                               "ferry_fail_shared", "ferry_fail_usage"})
     for (CallBase* call : calls_of(*k.module, name)) {
       const DebugLoc& location = call->getDebugLoc();
       if (call->getFunction() != &function || !isa<ConstantPointerNull>(call->getArgOperand(0)) ||

@@ -17,4 +17,7 @@ void locate_checks(kernel& k, Function& function, bool finally);
 /// Calls one of the runtime's `ferry_fail_*` functions, whose first two arguments are the file and the line.
 CallInst* call_failure(IRBuilderBase& build, StringRef name, ArrayRef<Value*> details);
 
+/// Ends the item by such a call where `failed` holds.
+void fail_if(Value* failed, Instruction& before, StringRef name, ArrayRef<Value*> details);
+
 } // namespace ferry::compiler

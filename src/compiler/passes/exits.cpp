@@ -1,6 +1,8 @@
 #include "compiler/passes/exits.hpp"
 
 #include "common/cpu_abi.hpp"
+#include "compiler/groups/calls.hpp"
+#include "compiler/groups/shared_memory.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/suspend.hpp"
 
@@ -55,15 +57,21 @@ bool only_reports(const BasicBlock& start) {
   });
 }
 
-/// On a GPU, the values of a reduction are in a thread's own memory, where the host cannot follow.
+/// On a GPU, the values of a reduction and a group's shared memory are where the host cannot follow.
 bool uses_values(const Function& item, const BasicBlock& start) {
   const auto pointers = dependents({argument(item, parameter::in), argument(item, parameter::out)},
                                    [](const Instruction& user) { return !user.getType()->isPointerTy(); });
   return any_of(depth_first(&start), [&](const BasicBlock* block) {
     return any_of(*block, [&](const Instruction& instruction) {
-      return any_of(instruction.operands(), [&](const Value* operand) { return pointers.contains(operand); });
+      return is_meeting(instruction) ||
+             any_of(instruction.operands(), [&](const Value* operand) { return pointers.contains(operand); });
     });
   });
+}
+
+bool host_can_fail_it(const kernel& k, const BasicBlock& start) {
+  if (!k.request.gpu || !(k.request.facts.combine || k.request.facts.grouped)) return true;
+  return !uses_values(*k.item, start) && (only_reports(start) || !shared_memory_escapes(*k.item));
 }
 
 /// Names the first host instruction from `start` on. One on the way to a failure, or a call with a body, is a
@@ -92,15 +100,23 @@ bool is_retried_exchange(const Instruction& read) {
   return seen.contains(cast<AtomicCmpXchgInst>(read).getCompareOperand());
 }
 
+/// Whether an item can come back to the block before the rest of its group has had a turn.
+bool repeats_alone(const BasicBlock& block) {
+  return any_of(successors(&block), [&](const BasicBlock* next) {
+    return reachable_blocks(*next, has_meeting).contains(&block);
+  });
+}
+
 /// An atomic or volatile read in a loop, through which the item may wait for another one.
-const Instruction* find_spin(const kernel& k, const block_set& hot) {
+Instruction* find_spin(const kernel& k, const block_set& hot) {
   Function& item = *k.item;
   for (auto component = scc_begin(&item); !component.isAtEnd(); ++component) {
     if (!component.hasCycle()) continue;
-    for (const BasicBlock* block : *component)
-      for (const Instruction& read : *block) {
+    for (BasicBlock* block : *component)
+      for (Instruction& read : *block) {
         if (!hot.contains(block) || !(read.isAtomic() || read.isVolatile()) || read.use_empty()) continue;
-        if (k.request.gpu && is_retried_exchange(read)) continue;
+        if ((k.request.gpu || k.request.facts.grouped) && is_retried_exchange(read)) continue;
+        if (k.request.facts.grouped && (needs_host(read) || !repeats_alone(*block))) continue;
         if (any_of(dependents({&read}), [&](const Value* user) {
               const auto* branch = cast<Instruction>(user);
               return branch->isTerminator() && is_contained(*component, branch->getParent()) &&
@@ -173,12 +189,20 @@ void note_checks(kernel& k, const Function& version) {
 
 void split_at_exits(kernel& k) {
   Function& item = *k.item;
+  // Only frames can hold a group's items while they wait, so on the CPU each starts in compiled code.
+  const bool starts_compiled = k.request.facts.grouped && !k.request.gpu;
+  if (starts_compiled) {
+    while (Instruction* spin = find_spin(k, block_set(from_range, make_pointer_range(item))))
+      mark_as_exit(*spin, "a loop that may wait for another item");
+    item.front().splitBasicBlock(find_if(
+        item.front(), [](const Instruction& first) { return !isa<AllocaInst>(first) || needs_host(first); }));
+  }
   const auto has_host_code = [](const BasicBlock& block) { return any_of(block, needs_host); };
   const block_set leading = blocks_that_may_reach(item, has_host_code);
   const block_set doomed = blocks_bound_for(
       item, [&](const BasicBlock& block) { return has_host_code(block) || is_dead_end(block); });
   const auto on_host = [&](const BasicBlock& block) {
-    return doomed.contains(&block) && leading.contains(&block);
+    return doomed.contains(&block) && leading.contains(&block) && !(starts_compiled && block.isEntryBlock());
   };
   const block_set hot = reachable_blocks(item.getEntryBlock(), on_host);
 
@@ -210,7 +234,7 @@ void split_at_exits(kernel& k) {
     for (BasicBlock* to : SmallSetVector<BasicBlock*, 4>(succ_begin(&from), succ_end(&from))) {
       if (hot.contains(to) || to->isEHPad()) continue;
       detail::exit_point& exit = k.result.exits.emplace_back(describe_exit(k, *to, completing));
-      if (!completing.contains(to) && !(k.request.gpu && k.request.facts.combine && uses_values(item, *to)))
+      if (!completing.contains(to) && host_can_fail_it(k, *to))
         exit.ends = only_reports(*to) ? outcome::fails_check : outcome::fails;
       points.push_back({&from, to, static_cast<std::int32_t>(k.result.exits.size())});
       if (exit.cause != "a failed check") k.note("an exit: " + exit.cause, exit.where);

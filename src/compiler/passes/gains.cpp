@@ -19,7 +19,9 @@ public:
           (isa<PHINode>(instruction) && loops_.isLoopHeader(instruction.getParent())))
         sources.push_back(&instruction);
     in_row_ = dependents(sources);
-    sources.append({argument(*k.item, parameter::y), argument(*k.item, parameter::z)});
+    using enum parameter;
+    for (const parameter index : {y, z, group_z, group_y, group_x})
+      sources.push_back(argument(*k.item, index));
     in_launch_ = dependents(sources);
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/passes/inline.hpp"
 
 #include "common/embedded_ir.hpp"
+#include "compiler/groups/calls.hpp"
 #include "compiler/passes/checks.hpp"
 #include "compiler/passes/exits.hpp"
 #include "compiler/passes/link.hpp"
@@ -37,7 +38,7 @@ public:
       locate_checks(k_, function, false);
     }
     mark_recursion();
-
+    if (k_.request.facts.grouped) find_group_callers();
     for (Function* item : {k_.item, k_.combine}) {
       if (!item) continue;
       // Simplifying can show where an indirect call goes, and that an exit is never reached.
@@ -64,6 +65,18 @@ private:
         for (const auto& [call, callee] : *caller)
           if (call && is_contained(*component, callee))
             cast<CallBase>(*call)->addFnAttr(Attribute::get(k_.context, recursive_attribute));
+  }
+
+  /// These are inlined wherever they are called, since an item can wait only in its own code.
+  void find_group_callers() {
+    for (std::size_t known = -1; std::exchange(known, group_callers_.size()) != group_callers_.size();)
+      for (Function& function : *k_.module)
+        if (any_of(all_of_type<CallBase>(function), [&](const CallBase* call) {
+              return is_group_call(*call) || group_callers_.contains(call->getCalledFunction());
+            })) {
+          group_callers_.insert(&function);
+          function.addFnAttr(Attribute::NoDuplicate);
+        }
   }
 
   /// Sends calls of a host symbol to its body, where there is one.
@@ -124,10 +137,11 @@ private:
     SmallVector<CallBase*> chosen;
     for (CallBase* call : all_of_type<CallBase>(item)) {
       const Function* callee = inlinable(*call);
-      if (!callee || callee->doesNotReturn()) continue;
+      if (!callee || inlined_ == max_inlined_calls) continue;
       const unsigned growth = callee->getInstructionCount();
-      if ((!hot.contains(call) && growth > tiny_size) || size + growth > max_item_size ||
-          inlined_ == max_inlined_calls)
+      if (!group_callers_.contains(callee) &&
+          (callee->doesNotReturn() || (!hot.contains(call) && growth > tiny_size) ||
+           size + growth > max_item_size))
         continue;
       chosen.push_back(call);
       size += growth;
@@ -156,13 +170,14 @@ private:
   /// Calls that later passes remove, or give a known callee.
   static bool may_vanish(const Instruction& instruction) {
     const auto* call = dyn_cast<CallBase>(&instruction);
-    return call && (call->isIndirectCall() || is_reach(*call) || calls(*call, "ferry_retain") ||
-                    calls(*call, "ferry_release"));
+    return call && (call->isIndirectCall() || is_reach(*call) || is_group_call(*call) ||
+                    calls(*call, "ferry_retain") || calls(*call, "ferry_release"));
   }
 
   kernel& k_;
   DenseMap<unsigned, Function*> bodies_;
   DenseMap<const Function*, bool> viable_;
+  SmallPtrSet<const Function*, 8> group_callers_;
   unsigned inlined_ = 0, tests_ = 0;
 };
 

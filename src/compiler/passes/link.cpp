@@ -146,10 +146,24 @@ Function* declare_item(kernel& k) {
   Function* item = Function::Create(FunctionType::get(build.getVoidTy(), types, false),
                                     GlobalValue::ExternalLinkage, "item", *k.module);
   const std::uint64_t limit = k.request.facts.small ? detail::small_limit : std::uint64_t(1) << 62;
-  for (const parameter index : {parameter::anchor, parameter::z, parameter::y, parameter::x})
-    argument(*item, index)
-        ->addAttr(Attribute::get(k.context, Attribute::Range, ConstantRange(APInt(64, 0), APInt(64, limit))));
-
+  const auto bound = [&](parameter which, unsigned axis, std::uint64_t first, std::uint64_t end) {
+    argument(*item, which, axis)
+        ->addAttr(
+            Attribute::get(k.context, Attribute::Range, ConstantRange(APInt(64, first), APInt(64, end))));
+  };
+  bound(parameter::anchor, 0, 0, limit);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const std::uint64_t fixed = k.request.facts.group_size[axis],
+                        groups = limit / std::max<std::uint64_t>(fixed, 1) + 1;
+    bound(parameter::z, axis, 0,
+          !k.request.facts.grouped ? limit
+          : fixed > 0              ? fixed
+                                   : detail::max_group_size);
+    if (!k.request.facts.grouped) continue;
+    bound(parameter::group_z, axis, 0, groups - 1);
+    bound(parameter::size_z, axis, 1, detail::max_group_size + 1);
+    bound(parameter::count_z, axis, 1, groups);
+  }
   return item;
 }
 
@@ -177,6 +191,30 @@ void call_stage(kernel& k, BasicBlock* block, StringRef stage, Value* closure,
 Function* wrap_stage(kernel& k, StringRef stage, ArrayRef<std::uint8_t> folded) {
   Function* item = declare_item(k);
   call_stage(k, BasicBlock::Create(k.context, "", item), stage, argument(*item, parameter::closure), folded);
+  return item;
+}
+
+/// The stage's input is a `group_position`.
+Function* wrap_group_stage(kernel& k) {
+  Function* item = declare_item(k);
+  IRBuilder<> build(BasicBlock::Create(k.context, "", item));
+  SmallVector<Value*> position;
+  for (const parameter part : {parameter::z, parameter::group_z, parameter::size_z, parameter::count_z})
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      Value* size = group_extent(k, *item, axis);
+      position.push_back(part == parameter::size_z ? size
+                         : part == parameter::z && size == build.getInt64(1)
+                             ? build.getInt64(0)
+                             : static_cast<Value*>(argument(*item, part, axis)));
+    }
+  Value *input = build.CreateAlloca(ArrayType::get(build.getInt64Ty(), position.size())),
+        *zero = build.getInt64(0);
+  for (const auto [place, value] : enumerate(position))
+    build.CreateStore(value, build.CreateConstGEP1_64(build.getInt64Ty(), input, place));
+  build.CreateCall(
+      k.module->getFunction(embedded_ir::stage_function),
+      {argument(*item, parameter::closure), input, argument(*item, parameter::out), zero, zero, zero});
+  build.CreateRetVoid();
   return item;
 }
 
@@ -227,7 +265,8 @@ void link_stage(kernel& k) {
     k.item = wrap_reduction(k);
     return;
   }
-  k.item = wrap_stage(k, embedded_ir::stage_function, k.request.facts.folded);
+  k.item = k.request.facts.grouped ? wrap_group_stage(k)
+                                   : wrap_stage(k, embedded_ir::stage_function, k.request.facts.folded);
   if (k.request.facts.combine) k.combine = wrap_stage(k, combine_function, {});
 }
 

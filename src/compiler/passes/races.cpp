@@ -1,5 +1,6 @@
 #include "compiler/passes/races.hpp"
 
+#include "compiler/groups/calls.hpp"
 #include "compiler/passes/checks.hpp"
 #include "compiler/passes/exits.hpp"
 
@@ -25,13 +26,15 @@ bool same_expression(const Value* a, const Value* b, unsigned depth = 0) {
 class race_finder {
 public:
   /// Finds races among the items that differ only in `indices`.
-  race_finder(Function& item, ArrayRef<parameter> indices)
+  race_finder(Function& item, bool grouped, ArrayRef<parameter> indices)
       : item_(item), completing_(blocks_that_may_reach(item, returns)) {
     SmallVector<const Value*> sources{argument(item, parameter::out)};
+    if (grouped) sources.push_back(argument(item, parameter::in));
     for (const parameter index : indices) sources.push_back(argument(item, index));
     differing_ = dependents(sources);
     for (const Instruction& instruction : instructions(item)) {
       const bool synchronizes = instruction.isAtomic() || instruction.isVolatile() ||
+                                is_meeting(instruction) ||
                                 (isa<CallBase>(instruction) && needs_host(instruction));
       if (synchronizes && completing_.contains(instruction.getParent())) locks_.push_back(&instruction);
       if (synchronizes || isa<PHINode, AllocaInst, LandingPadInst>(instruction))
@@ -126,13 +129,15 @@ void make_bit_writes_atomic(kernel& k) {
 
 void reject_plain_races(kernel& k) {
   using detail::race_kind;
-  const race_finder in_launch(*k.item, {parameter::z, parameter::y, parameter::x}),
-      in_row(*k.item, parameter::x);
+  using enum parameter;
+  const bool grouped = k.request.facts.grouped;
+  const race_finder in_launch(*k.item, grouped, {z, y, x, group_z, group_y, group_x}),
+      in_row(*k.item, grouped, x);
   SmallVector<std::pair<StoreInst*, race_kind>> found;
   for (StoreInst* store : all_of_type<StoreInst>(*k.item))
     if (in_launch.races(*store))
       found.emplace_back(store, race_kind::all_items);
-    else if (in_row.races(*store))
+    else if (!grouped && in_row.races(*store))
       found.emplace_back(store, race_kind::all_of_row);
     else if (in_launch.may_race(*store))
       found.emplace_back(store, race_kind::some_items);

@@ -1,5 +1,6 @@
 #include "compiler/passes/safepoints.hpp"
 
+#include "compiler/groups/calls.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/passes/exits.hpp"
 #include "compiler/passes/suspend.hpp"
@@ -25,7 +26,7 @@ class poll_finder {
 public:
   poll_finder(kernel& k, Function& function)
       : analyses_(k.passes.fresh_analyses()), loops_(analyses_.getResult<LoopAnalysis>(function)),
-        function_(function), interruptible_(k.request.facts.interruptible) {
+        function_(function), interruptible_(k.request.facts.interruptible), meetings_poll_(!k.request.gpu) {
     for (const Loop* loop : loops_) visit(*loop);
     SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
     FindFunctionBackedges(function, back_edges);
@@ -41,6 +42,14 @@ public:
   bool all_small = true;
 
 private:
+  static bool always_meets(const Loop& loop) {
+    const block_set alone = reachable_blocks(*loop.getHeader(), [&](const BasicBlock& block) {
+      return !loop.contains(&block) || has_meeting(block);
+    });
+    return none_of(predecessors(loop.getHeader()),
+                   [&](const BasicBlock* latch) { return alone.contains(latch); });
+  }
+
   /// Returns the work that the loop does without polling.
   std::uint64_t visit(const Loop& loop) {
     std::uint64_t work = 0;
@@ -57,14 +66,15 @@ private:
     if (total <= small_work) return total;
     all_small = false;
     // With no timeout and no stop token, only a failure stops items, and that can wait for a loop that ends.
-    if (interruptible_ || !counted) sites.push_back({loop.getHeader(), work});
+    if ((interruptible_ || !counted) && !(meetings_poll_ && always_meets(loop)))
+      sites.push_back({loop.getHeader(), work});
     return work;
   }
 
   FunctionAnalysisManager& analyses_;
   const LoopInfo& loops_;
   Function& function_;
-  bool interruptible_;
+  bool interruptible_, meetings_poll_;
 };
 
 /// Whether an exception from this call would end the program, as it does inside a `noexcept` function.
@@ -211,6 +221,15 @@ void insert_safepoints(kernel& k) {
   for (CallBase* call : calls_of(*k.module, safepoint_function))
     if (call->getFunction() == continuation) replace_and_erase(*call, build.getFalse());
   return_on_leave(*continuation);
+}
+
+void leave_if_stopped(Instruction& before) {
+  if (auto* point = dyn_cast<CallBase>(&before);
+      point && is_unwind_point(*point) && !terminates_on_throw(*point))
+    poll_and_unwind(*point);
+  IRBuilder<>(when_stopping(&before))
+      .CreateCall(poll_function(*before.getModule(), "ferry_poll_and_end"))
+      ->setDoesNotThrow();
 }
 
 void abandon_at_safepoints(Function& wide) {

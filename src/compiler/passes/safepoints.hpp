@@ -19,6 +19,9 @@ void insert_safepoints(kernel& k);
 /// exit: then a safepoint is taken only by items that must stop, and those are never resumed.
 void abandon_at_safepoints(Function& wide);
 
+/// Makes host code end there if its item must stop, by unwinding if `before` is an unwind point.
+void leave_if_stopped(Instruction& before);
+
 /// Makes all scalar host code in the module, which cannot suspend, ask the runtime whether to stop.
 void insert_host_polls(kernel& k);
 

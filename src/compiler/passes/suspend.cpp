@@ -1,29 +1,15 @@
 #include "compiler/passes/suspend.hpp"
 
 #include "common/cpu_abi.hpp"
+#include "compiler/passes/frames.hpp"
 #include "compiler/passes/private_memory.hpp"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include <map>
 
 namespace ferry::compiler {
 namespace {
-
-constexpr std::uint64_t resume_number_size = sizeof(std::int32_t);
-
-/// The address of `size` bytes at `offset` in the frame of the item that `build` is emitting. A GPU's thread
-/// has one frame of its own.
-Value* frame_field(const kernel& k, IRBuilderBase& build, std::uint64_t offset, std::uint64_t size) {
-  const Function& function = *build.GetInsertBlock()->getParent();
-  Value* column = build.CreateConstGEP1_64(build.getInt8Ty(), argument(function, parameter::frames),
-                                           detail::frame_header +
-                                               offset * (k.request.gpu ? 1 : detail::cpu_frame_capacity));
-  if (k.request.gpu) return column;
-  return build.CreatePtrAdd(column,
-                            build.CreateMul(argument(function, parameter::slot), build.getInt64(size)));
-}
 
 CallInst* leave(IRBuilderBase& build) {
   auto* callee = cast<Function>(build.GetInsertBlock()
@@ -59,9 +45,9 @@ public:
   }
 
   Function* run(StringRef name) {
-    for (Argument& parameter : drop_begin(item_.args(), static_cast<unsigned>(parameter::closure)))
-      find_liveness(parameter, item_.getEntryBlock());
-    for (Instruction& instruction : instructions(item_)) find_liveness(instruction, *instruction.getParent());
+    for (auto& [block, live] : live_values(item_, block_set(from_range, make_first_range(stubs_)),
+                                           static_cast<unsigned>(parameter::closure)))
+      stubs_[const_cast<BasicBlock*>(block)].live = std::move(live);
     start_continuation(name);
     cut_item();
     place_private_memory();
@@ -70,8 +56,8 @@ public:
       if (point.leave) save_and_restore(point);
     repair_continuation();
     for (const auto& [variable, offset] : pinned_) {
-      pin(*cast<AllocaInst>(copies_[variable]), offset);
-      pin(*variable, offset);
+      pin_in_frame(k_, *cast<AllocaInst>(copies_[variable]), offset);
+      pin_in_frame(k_, *variable, offset);
     }
     return continuation_;
   }
@@ -83,21 +69,6 @@ private:
     BasicBlock* copy = nullptr;
     WeakVH leave; ///< null if the stub can be reached only through another
   };
-
-  /// Walks back from each use to the definition.
-  void find_liveness(Value& value, BasicBlock& home) {
-    SmallVector<BasicBlock*> pending;
-    for (const Use& use : value.uses()) {
-      auto* phi = dyn_cast<PHINode>(use.getUser());
-      pending.push_back(phi ? phi->getIncomingBlock(use) : cast<Instruction>(use.getUser())->getParent());
-    }
-    for (block_set seen; !pending.empty();) {
-      BasicBlock* block = pending.pop_back_val();
-      if (block == &home || !seen.insert(block).second) continue;
-      if (auto* found = stubs_.find(block); found != stubs_.end()) found->second.live.push_back(&value);
-      append_range(pending, predecessors(block));
-    }
-  }
 
   /// A copy of the whole item, behind a switch on the resume number.
   void start_continuation(StringRef name) {
@@ -146,32 +117,9 @@ private:
       if (memory.movable()) {
         movable_.push_back(std::move(memory));
       } else {
-        pinned_.emplace_back(variable, add_field(pinned_size(*variable), variable->getAlign()));
+        pinned_.emplace_back(variable, add_field(k_, *variable));
       }
     }
-  }
-
-  /// The buffer of frames is aligned to its header; a stricter variable is aligned within its field.
-  static std::uint64_t pinned_size(AllocaInst& variable) {
-    const std::uint64_t alignment = variable.getAlign().value();
-    return private_size(variable) + (alignment > detail::frame_header ? alignment : 0);
-  }
-
-  /// Columns are aligned by their length, and a lone frame's fields by padding.
-  std::uint64_t add_field(std::uint64_t size, Align alignment) {
-    std::size_t& end = k_.result.frame_size;
-    if (k_.request.gpu) end = alignTo(end, std::min(alignment, Align(detail::frame_header)));
-    return std::exchange(end, end + size);
-  }
-
-  void pin(AllocaInst& variable, std::uint64_t offset) const {
-    IRBuilder<> build(&variable);
-    Value* address = frame_field(k_, build, offset, pinned_size(variable));
-    if (const std::uint64_t alignment = variable.getAlign().value(); alignment > detail::frame_header)
-      address = build.CreatePtrAdd(
-          address,
-          build.CreateAnd(build.CreateNeg(build.CreatePtrToInt(address, build.getInt64Ty())), alignment - 1));
-    replace_and_erase(variable, address);
   }
 
   void save_and_restore(const stub& point) {
@@ -184,7 +132,7 @@ private:
     std::map<std::uint64_t, unsigned> taken;
     const auto next_field = [&](std::uint64_t size) {
       const auto [field, added] = fields_.try_emplace({size, taken[size]++});
-      if (added) field->second = add_field(size, commonAlignment(Align(8), size));
+      if (added) field->second = add_field(k_, size, commonAlignment(Align(8), size));
       return field->second;
     };
     const auto carry = [&](Value* value) -> Value* {
@@ -228,16 +176,8 @@ private:
 
   /// Each live value now has a definition in every resume block, beside its own.
   void repair_continuation() {
-    for (const auto& [value, definitions] : restored_) {
-      BasicBlock* home = cast<Instruction>(value)->getParent();
-      SSAUpdater updater;
-      updater.Initialize(value->getType(), "");
-      updater.AddAvailableValue(home, value);
-      for (const auto& [block, definition] : definitions) updater.AddAvailableValue(block, definition);
-      for (Use* use : to_vector(make_pointer_range(value->uses())))
-        if (isa<PHINode>(use->getUser()) || cast<Instruction>(use->getUser())->getParent() != home)
-          updater.RewriteUse(*use);
-    }
+    for (const auto& [value, definitions] : restored_)
+      add_definitions(*cast<Instruction>(value), definitions);
     EliminateUnreachableBlocks(*continuation_);
   }
 
@@ -251,7 +191,7 @@ private:
   SmallVector<private_memory, 0> movable_;
   SmallVector<std::pair<AllocaInst*, std::uint64_t>> pinned_;
   std::map<std::pair<std::uint64_t, unsigned>, std::uint64_t> fields_; ///< by size and turn
-  MapVector<Value*, SmallVector<std::pair<BasicBlock*, Value*>>> restored_;
+  MapVector<Value*, SmallVector<definition>> restored_;
 };
 
 } // namespace

@@ -17,6 +17,10 @@ assumptions::assumptions(kernel& k, Function& item, bool open) : k_(k), item_(it
   symbols_.push_back({symbol::x, x, ranges_.of(*x)});
   numbers_[x] = x_symbol;
 
+  if (is_of_group()) {
+    cover_group();
+    return;
+  }
   // Odd fractions, so that the points do not all fall on the rim of a flattened picture.
   constexpr double middle = 0.50773, low = 0.25319, high = 0.74891;
   const auto [depth, height, width] = k.request.extents;
@@ -31,6 +35,22 @@ assumptions::assumptions(kernel& k, Function& item, bool open) : k_(k), item_(it
   points_.push_back({points_[0].z, points_[0].y, std::max<std::int64_t>(0, width - 3)});
   points_.push_back({0, 0, points_[0].x});
   points_.push_back({depth - 1, height - 1, points_[0].x});
+}
+
+/// The rows of a group are like the turns of a loop, and what is assumed should hold from end to end of each.
+void assumptions::cover_group() {
+  for (const unsigned axis : {0U, 1U}) {
+    Value* size = group_extent(k_, item_, axis);
+    const auto* fixed = dyn_cast<ConstantInt>(size);
+    const polynomial last =
+        (fixed ? polynomial(fixed->getSExtValue()) : polynomial::symbol(symbol_for(*size))) - 1;
+    Argument* position = argument(item_, parameter::z, axis);
+    numbers_[position] = symbols_.size();
+    symbols_.push_back(
+        {.kind = symbol::counter, .value = position, .range = ranges_.of(*position), .last = last});
+  }
+  points_ = {{0, 0, 0}, {0, 0, k_.request.group_size[2] - 1}};
+  inner_points_ = points_.size();
 }
 
 unsigned assumptions::symbol_for(Value& value) {
@@ -60,7 +80,9 @@ unsigned assumptions::add_counter(std::function<Value*()> make) {
 bool assumptions::is_row_invariant(const Value& value) {
   const auto* instruction = dyn_cast<Instruction>(&value);
   if (!instruction)
-    return &value != argument(item_, parameter::x) && &value != argument(item_, parameter::slot);
+    return &value != argument(item_, parameter::x) && &value != argument(item_, parameter::slot) &&
+           !(is_of_group() &&
+             (&value == argument(item_, parameter::y) || &value == argument(item_, parameter::z)));
   if (const auto known = row_invariant_.find(&value); known != row_invariant_.end()) return known->second;
   const bool pure = !isa<PHINode, AllocaInst, FreezeInst>(value) && !instruction->mayReadOrWriteMemory() &&
                     (instruction->isIntDivRem() || isSafeToSpeculativelyExecute(instruction));
@@ -165,9 +187,7 @@ Constant* assumptions::evaluate(Value& value, unsigned point) {
     case parameter::y: return number(points_[point].y);
     case parameter::x:
     case parameter::anchor: return number(points_[point].x);
-    default:
-      const unsigned position = passed->getArgNo() - static_cast<unsigned>(parameter::first_invariant);
-      return position < k_.invariants.size() ? k_.invariants[position].sample : nullptr;
+    default: return sample_of_parameter(k_, *passed);
     }
   }
   if (const auto known = evaluated_.find({&value, point}); known != evaluated_.end()) return known->second;

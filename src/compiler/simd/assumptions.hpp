@@ -20,7 +20,7 @@ struct symbol {
   };
 
   kind_type kind;
-  Value* value; ///< null for a counter
+  Value* value; ///< null for a loop's counter
   ConstantRange range;
   std::function<Value*()> make_counter{};
   std::function<void()> find_last{};           ///< run once, when `last` is first needed
@@ -66,6 +66,9 @@ public:
   /// Emits the polynomial in wrapping 64-bit arithmetic.
   Value* expand(IRBuilderBase& build, const polynomial& value);
 
+  /// Then a row is all of a group, and has no segments.
+  bool is_of_group() const { return k_.request.facts.grouped; }
+
   bool empty() const { return conditions_.empty(); }
   bool has_segments() const { return !segment_ends_.empty(); }
 
@@ -77,6 +80,7 @@ public:
   Function* build_bounds();
 
 private:
+  void cover_group();
   ConstantRange range_of(const polynomial& value) const;
   bool eliminate(const polynomial& condition, SmallVectorImpl<polynomial>& linear);
   std::optional<std::int64_t> evaluate(const polynomial& value, unsigned point);

@@ -239,7 +239,8 @@ std::optional<form> form_builder::divided(Instruction& operation, const form& di
 
   const auto [slope, start] = value.split(x);
   const std::int64_t step = slope.as_constant().value_or(0);
-  if (!predicts_ || step <= 0 || modulus / step < min_segment || assumed_.any_symbol(start, not_per_row))
+  if (!predicts_ || assumed_.is_of_group() || step <= 0 || modulus / step < min_segment ||
+      assumed_.any_symbol(start, not_per_row))
     return divisor.as_constant() ? by_constant(operation, dividend, modulus, remainder) : std::nullopt;
   const polynomial at_anchor = start + step * of(*argument(item_, parameter::anchor)).value;
   return attempt(row_value(operation,

@@ -150,6 +150,38 @@ unsigned unit_of(const private_memory& memory) {
   return moves_far || widest > 2 * unit ? 0 : unit;
 }
 
+bool has_lanes(const Type* type) {
+  if (const auto* parts = dyn_cast<StructType>(type))
+    return all_of(parts->elements(), [](const Type* part) { return !part->isStructTy() && has_lanes(part); });
+  return type->isVoidTy() || type->isLabelTy() || type->isPointerTy() || type->isHalfTy() ||
+         type->isBFloatTy() || type->isFloatTy() || type->isDoubleTy() ||
+         (type->isIntegerTy() && type->getIntegerBitWidth() <= 128);
+}
+
+std::string find_obstacle(kernel& k, Function& item) {
+  for (const Instruction& instruction : instructions(item)) {
+    SmallVector<const Type*> types{instruction.getType()};
+    for (const Value* operand : instruction.operands()) types.push_back(operand->getType());
+    for (const Type* type : types) {
+      if (has_lanes(type)) continue;
+      std::string name;
+      raw_string_ostream(name) << *type;
+      return k.where(instruction) + " uses " +
+             (type->isFloatingPointTy() ? "long double" : "a value of type " + name) +
+             ", which has no vector form";
+    }
+    if (instruction.isTerminator() && !isa<BranchInst, ReturnInst, UnreachableInst>(instruction))
+      return k.where(instruction) + " has a computed jump";
+  }
+  ReversePostOrderTraversal<const Function*> order(&item);
+  if (containsIrreducibleCFG<const BasicBlock*>(order,
+                                                k.passes.fresh_analyses().getResult<LoopAnalysis>(item)))
+    return "a goto enters a loop in its middle";
+  return {};
+}
+
+} // namespace
+
 void lay_out_private_memory(Function& item, interleaving& units) {
   MapVector<MemIntrinsic*, unsigned> operations;
   for (MemIntrinsic* operation : all_of_type<MemIntrinsic>(item))
@@ -182,38 +214,6 @@ void lay_out_private_memory(Function& item, interleaving& units) {
     }
   }
 }
-
-bool has_lanes(const Type* type) {
-  if (const auto* parts = dyn_cast<StructType>(type))
-    return all_of(parts->elements(), [](const Type* part) { return !part->isStructTy() && has_lanes(part); });
-  return type->isVoidTy() || type->isLabelTy() || type->isPointerTy() || type->isHalfTy() ||
-         type->isBFloatTy() || type->isFloatTy() || type->isDoubleTy() ||
-         (type->isIntegerTy() && type->getIntegerBitWidth() <= 128);
-}
-
-std::string find_obstacle(kernel& k, Function& item) {
-  for (const Instruction& instruction : instructions(item)) {
-    SmallVector<const Type*> types{instruction.getType()};
-    for (const Value* operand : instruction.operands()) types.push_back(operand->getType());
-    for (const Type* type : types) {
-      if (has_lanes(type)) continue;
-      std::string name;
-      raw_string_ostream(name) << *type;
-      return k.where(instruction) + " uses " +
-             (type->isFloatingPointTy() ? "long double" : "a value of type " + name) +
-             ", which has no vector form";
-    }
-    if (instruction.isTerminator() && !isa<BranchInst, ReturnInst, UnreachableInst>(instruction))
-      return k.where(instruction) + " has a computed jump";
-  }
-  ReversePostOrderTraversal<const Function*> order(&item);
-  if (containsIrreducibleCFG<const BasicBlock*>(order,
-                                                k.passes.fresh_analyses().getResult<LoopAnalysis>(item)))
-    return "a goto enters a loop in its middle";
-  return {};
-}
-
-} // namespace
 
 void lower_switches(kernel& k, Function& item) {
   for (SwitchInst* choice : all_of_type<SwitchInst>(item)) lower_short_switch(*choice);

@@ -16,6 +16,10 @@ struct prepared_item {
 
 void lower_switches(kernel& k, Function& item);
 
+/// Makes each access of a variable that can be interleaved a load or a store of one unit, at a byte offset
+/// from it.
+void lay_out_private_memory(Function& item, interleaving& units);
+
 /// Brings a copy of the item into the form that widening takes: scalar values only, two-way branches, simple
 /// loops, and private memory accessed in equal units.
 prepared_item prepare_for_widening(kernel& k, Function& item);

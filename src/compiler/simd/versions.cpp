@@ -17,28 +17,6 @@
 namespace ferry::compiler {
 namespace {
 
-/// Prepares and narrows a copy of `item`. Gives null, and says why in `obstacle`, if it cannot be widened.
-std::unique_ptr<analyzed_item> analyze(kernel& k, Function& item, std::string& obstacle) {
-  Function& copy = *copy_function(item, "prepared");
-
-  prepared_item prepared = prepare_for_widening(k, copy);
-  obstacle = prepared.obstacle;
-  if (!obstacle.empty()) return nullptr;
-  obstacle = objection_to_lanes(k, analyzed_item(copy, prepared));
-  if (!obstacle.empty()) return nullptr;
-  buffer_row_walks(k, copy, prepared);
-  narrow_integers(copy, analyzed_item(copy, prepared).values);
-  k.passes.run(copy, "lcssa,dce");
-  return std::make_unique<analyzed_item>(copy, std::move(prepared));
-}
-
-Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes, bool masked,
-                         StringRef name) {
-  Function* wide = widen(k, scalar, lanes, masked, name);
-  k.passes.run(*wide, "instsimplify,simplifycfg,early-cse,adce");
-  return wide;
-}
-
 /// Rows have their own uniform values, so they can share a step only if no lane ever branches.
 Function* jam_rows(kernel& k, Function& step, unsigned rows) {
   const jam_step steps[] = {{parameter::y, 1},
@@ -61,7 +39,7 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
   if (k.request.rival) return "it is to be timed against the vector code";
   if (!k.request.simd) return "FERRY_DISABLE has simd";
   std::string obstacle;
-  const std::unique_ptr<analyzed_item> scalar = analyze(k, *inside.item, obstacle);
+  const std::unique_ptr<analyzed_item> scalar = analyze_for_lanes(k, *inside.item, obstacle);
   if (!scalar) return obstacle;
   vector_layout layout = choose_layout(k, *scalar);
 
@@ -77,7 +55,7 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
   if (!inside.segmented) versions.rows = jam_rows(k, *versions.step, layout.rows);
 
   if (inside.bounds && (inside.wide_borders || k.request.facts.wide_borders))
-    if (const auto anywhere = analyze(k, *affine_copy(k), obstacle)) {
+    if (const auto anywhere = analyze_for_lanes(k, *affine_copy(k), obstacle)) {
       versions.border_lanes = std::min(layout.lanes, k.target.vector_bits / 32);
       versions.border = widen_and_tidy(k, *anywhere, versions.border_lanes, true, "border");
     }
@@ -104,6 +82,27 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
 }
 
 } // namespace
+
+std::unique_ptr<analyzed_item> analyze_for_lanes(kernel& k, Function& item, std::string& obstacle) {
+  Function& copy = *copy_function(item, "prepared");
+
+  prepared_item prepared = prepare_for_widening(k, copy);
+  obstacle = prepared.obstacle;
+  if (!obstacle.empty()) return nullptr;
+  obstacle = objection_to_lanes(k, analyzed_item(copy, prepared));
+  if (!obstacle.empty()) return nullptr;
+  buffer_row_walks(k, copy, prepared);
+  narrow_integers(copy, analyzed_item(copy, prepared).values);
+  k.passes.run(copy, "lcssa,dce");
+  return std::make_unique<analyzed_item>(copy, std::move(prepared));
+}
+
+Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes, bool masked,
+                         StringRef name) {
+  Function* wide = widen(k, scalar, lanes, masked, name);
+  k.passes.run(*wide, "instsimplify,simplifycfg,early-cse,adce");
+  return wide;
+}
 
 item_versions make_versions(kernel& k) {
   item_versions versions;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/kernel.hpp"
+#include "compiler/simd/widen.hpp"
 
 namespace ferry::compiler {
 
@@ -17,6 +17,11 @@ struct item_versions {
   unsigned border_lanes = 1;
   bool streams = false; ///< some stores need a fence before other threads read them
 };
+
+/// Prepares and narrows a copy of `item`. Gives null, and says why in `obstacle`, if it cannot be widened.
+std::unique_ptr<analyzed_item> analyze_for_lanes(kernel& k, Function& item, std::string& obstacle);
+
+Function* widen_and_tidy(kernel& k, const analyzed_item& scalar, unsigned lanes, bool masked, StringRef name);
 
 /// Vectorizes the item, or notes why it runs scalar.
 item_versions make_versions(kernel& k);

@@ -39,8 +39,6 @@ public:
     frames_ = worker_field(build_.getPtrTy(), offsetof(detail::cpu_worker, frames));
     width_ = worker_field(build_.getInt64Ty(), offsetof(detail::cpu_worker, extents) + 2 * sizeof(index_t));
     invariants_ = load_invariants(k_, build_, closure_);
-    budget_ = build_.CreateAlloca(build_.getInt64Ty());
-    build_.CreateStore(build_.getInt64(safepoint_budget), budget_);
 
     connect("ferry_bounds", versions_.bounds);
     connect("ferry_phase", versions_.phase);
@@ -57,8 +55,7 @@ public:
       IRBuilder<>(fence).CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
       fence->eraseFromParent();
     }
-    for (CallBase* safepoint : calls_of(*k_.module, safepoint_function))
-      if (safepoint->getFunction() == run_) lower_safepoint(*safepoint);
+    lower_safepoints(*run_, frames_);
     k_.passes.run(*k_.module, "globaldce");
     k_.result.has_lines = settle_line_tables(*k_.module, k_.request.code->name);
   }
@@ -98,6 +95,7 @@ private:
       SmallVector<Value*> arguments{frames_, build_.getInt64(0),     closure_,
                                     in_,     call->getArgOperand(0), width_};
       append_range(arguments, drop_begin(call->args()));
+      arguments.resize(static_cast<unsigned>(parameter::first_invariant), build_.getInt64(0));
       append_range(arguments, invariants_);
       CallInst* direct = build_.CreateCall(version, arguments);
       Value* result = build_.getFalse();
@@ -112,54 +110,70 @@ private:
     }
   }
 
-  void lower_safepoint(CallBase& call) {
-    build_.SetInsertPoint(&call);
-    Value* left = build_.CreateSub(build_.CreateLoad(build_.getInt64Ty(), budget_), call.getArgOperand(0));
-    build_.CreateStore(left, budget_);
-    BasicBlock* usual = call.getParent();
-    Instruction* rare = insert_rare_branch(build_.CreateIsNeg(left), &call, false);
-
-    build_.SetInsertPoint(rare);
-    Value* limit_address = worker_field(build_.getPtrTy(), offsetof(detail::cpu_worker, limit));
-    LoadInst* limit = build_.CreateLoad(build_.getInt64Ty(), limit_address);
-    limit->setAtomic(AtomicOrdering::Monotonic);
-    Value* stopping = build_.CreateICmpSLE(
-        limit, worker_field(build_.getInt64Ty(), offsetof(detail::cpu_worker, position)));
-    Value* suspend =
-        build_.CreateOr(stopping, build_.CreateIsNotNull(build_.CreateLoad(build_.getInt32Ty(), frames_)));
-    // Lanes that are waiting elsewhere must suspend at their next safepoint too.
-    build_.CreateStore(build_.CreateSelect(suspend, build_.getInt64(0), build_.getInt64(safepoint_budget)),
-                       budget_);
-
-    build_.SetInsertPoint(&call);
-    PHINode* result = build_.CreatePHI(build_.getInt1Ty(), 2);
-    result->addIncoming(build_.getFalse(), usual);
-    result->addIncoming(suspend, rare->getParent());
-    replace_and_erase(call, result);
-  }
-
   kernel& k_;
   const item_versions& versions_;
   IRBuilder<> build_;
   Function* run_ = nullptr;
-  Value *closure_ = nullptr, *in_ = nullptr, *frames_ = nullptr, *width_ = nullptr, *budget_ = nullptr;
+  Value *closure_ = nullptr, *in_ = nullptr, *frames_ = nullptr, *width_ = nullptr;
   SmallVector<Value*> invariants_;
 };
 
+void lower_safepoint(CallBase& call, Value* budget, Value* frames) {
+  IRBuilder<> build(&call);
+  const auto worker_field = [&](Type* type, std::size_t offset) {
+    return build.CreateLoad(type, build.CreatePtrAdd(call.getFunction()->getArg(0), build.getInt64(offset)));
+  };
+  Value* left = build.CreateSub(build.CreateLoad(build.getInt64Ty(), budget), call.getArgOperand(0));
+  build.CreateStore(left, budget);
+  BasicBlock* usual = call.getParent();
+  Instruction* rare = insert_rare_branch(build.CreateIsNeg(left), &call, false);
+
+  build.SetInsertPoint(rare);
+  LoadInst* limit = build.CreateLoad(build.getInt64Ty(),
+                                     worker_field(build.getPtrTy(), offsetof(detail::cpu_worker, limit)));
+  limit->setAtomic(AtomicOrdering::Monotonic);
+  Value* stopping =
+      build.CreateICmpSLE(limit, worker_field(build.getInt64Ty(), offsetof(detail::cpu_worker, position)));
+  Value* suspend =
+      build.CreateOr(stopping, build.CreateIsNotNull(build.CreateLoad(build.getInt32Ty(), frames)));
+  // Lanes that are waiting elsewhere must suspend at their next safepoint too.
+  build.CreateStore(build.CreateSelect(suspend, build.getInt64(0), build.getInt64(safepoint_budget)), budget);
+
+  build.SetInsertPoint(&call);
+  PHINode* result = build.CreatePHI(build.getInt1Ty(), 2);
+  result->addIncoming(build.getFalse(), usual);
+  result->addIncoming(suspend, rare->getParent());
+  replace_and_erase(call, result);
+}
+
 } // namespace
+
+void lower_safepoints(Function& driver, Value* frames) {
+  IRBuilder<> build(&driver.front(), driver.front().begin());
+  Value* budget = build.CreateAlloca(build.getInt64Ty());
+  build.SetInsertPoint(driver.front().getFirstNonPHIOrDbgOrAlloca());
+  build.CreateStore(build.getInt64(safepoint_budget), budget);
+  for (CallBase* safepoint : calls_of(*driver.getParent(), safepoint_function))
+    if (safepoint->getFunction() == &driver) lower_safepoint(*safepoint, budget, frames);
+}
+
+void optimize_drivers(kernel& k, ArrayRef<Function*> drivers) {
+  if (!k.request.optimize) return;
+  for (Function* driver : drivers) {
+    k.passes.run(*driver, "instsimplify,sroa,early-cse,simplifycfg,loop-mssa(licm)");
+    for (CallInst* call : all_of_type<CallInst>(*driver))
+      if (call->getCalledFunction() && call->getCalledFunction()->hasFnAttribute(row_division_attribute))
+        inline_call(*call);
+    if (k.result.lanes > 1)
+      k.passes.run(*driver,
+                   "instcombine<no-verify-fixpoint>,early-cse<memssa>,loop-mssa(licm),adce,simplifycfg");
+  }
+  if (k.result.lanes == 1) k.passes.run(*k.module, "default<O2>");
+}
 
 void build_cpu_driver(kernel& k, const item_versions& versions) {
   driver_builder(k, versions).run();
-  if (!k.request.optimize) return;
-  Function& run = *k.module->getFunction("ferry_run");
-  k.passes.run(run, "instsimplify,sroa,early-cse,simplifycfg,loop-mssa(licm)");
-  for (CallInst* call : all_of_type<CallInst>(run))
-    if (call->getCalledFunction() && call->getCalledFunction()->hasFnAttribute(row_division_attribute))
-      inline_call(*call);
-  if (k.result.lanes > 1)
-    k.passes.run(run, "instcombine<no-verify-fixpoint>,early-cse<memssa>,loop-mssa(licm),adce,simplifycfg");
-  else
-    k.passes.run(*k.module, "default<O2>");
+  optimize_drivers(k, k.module->getFunction("ferry_run"));
 }
 
 } // namespace ferry::compiler

@@ -9,4 +9,12 @@ namespace ferry::compiler {
 /// module with nothing else that is visible.
 void build_cpu_driver(kernel& k, const item_versions& versions);
 
+// A driver is a function whose first parameter is the `cpu_worker`, and into which versions have been
+// inlined.
+
+/// Makes its safepoints look at the launch's signal.
+void lower_safepoints(Function& driver, Value* frames);
+
+void optimize_drivers(kernel& k, ArrayRef<Function*> drivers);
+
 } // namespace ferry::compiler

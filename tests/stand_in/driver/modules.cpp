@@ -103,6 +103,15 @@ STAND_IN_CALL(cuModuleGetFunction, hipModuleGetFunction)(handle* found, handle l
   });
 }
 
+STAND_IN_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)
+(int* groups, handle entry, int size, std::size_t shared_bytes) {
+  return enter(__func__, needs::context, [&] {
+    require(size > 0 && unsigned(size) <= functions[entry].code->max_group && shared_bytes == 0,
+            "the group does not fit the entry");
+    *groups = std::min(32, 2048 / size);
+  });
+}
+
 STAND_IN_CALL(cuLaunchKernel, hipModuleLaunchKernel)
 (handle entry, unsigned groups, unsigned groups_y, unsigned groups_z, unsigned size, unsigned size_y,
  unsigned size_z, unsigned shared_bytes, handle queue, void** each, void** extra) {

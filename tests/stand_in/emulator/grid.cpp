@@ -9,6 +9,7 @@
 #include <numeric>
 #include <optional>
 #include <sstream>
+#include <tuple>
 
 namespace stand_in {
 namespace {
@@ -45,6 +46,7 @@ struct worker {
   resident_group* group = nullptr;
   unsigned thread = 0, polls = 0;
   std::uint32_t value = 0, source_lane = 0; ///< of a shuffle
+  std::uint64_t votes = 0;                  ///< its lanes whose values were not 0
 };
 
 /// The threads that wait at a barrier, or the lanes that wait at a shuffle.
@@ -123,7 +125,11 @@ public:
       std::uint32_t values[max_lanes];
       std::ranges::fill(values, 0x5b5b5b5b); // of lanes that a short warp lacks
       for (const worker* lane : lanes.arrived) values[lane->thread - first] = lane->value;
-      for (worker* lane : lanes.arrived) lane->value = values[lane->source_lane];
+      std::uint64_t votes = 0;
+      for (const worker* lane : lanes.arrived)
+        votes |= std::uint64_t(lane->value != 0) << (lane->thread - first);
+      for (worker* lane : lanes.arrived)
+        std::tie(lane->value, lane->votes) = std::pair(values[lane->source_lane], votes);
     });
     return self.value;
   }
@@ -260,6 +266,17 @@ std::uint32_t hook::shuffle_down(std::uint32_t site, std::uint32_t mask, std::ui
   if (mask != ~0U || clamp != 31) active->fail(launch_failed, "a shuffle that does not span the warp");
   const unsigned lane = thread() % 32, source = lane + distance % 32;
   return active->exchange(site, value, source < 32 ? source : lane);
+}
+
+std::uint32_t hook::shuffle(std::uint32_t site, std::uint32_t mask, std::uint32_t value, std::uint32_t lane,
+                            std::uint32_t clamp) {
+  if (mask != ~0U || clamp != 31) active->fail(launch_failed, "a shuffle that does not span the warp");
+  return active->exchange(site, value, lane % 32);
+}
+
+std::uint64_t hook::ballot(std::uint32_t site, std::uint32_t vote) {
+  active->exchange(site, vote, 0);
+  return active->current->votes;
 }
 
 std::uint32_t hook::permute(std::uint32_t site, std::uint32_t lane_times_4, std::uint32_t value) {

@@ -33,6 +33,9 @@ void poll();
 void barrier(std::uint32_t site);
 std::uint32_t shuffle_down(std::uint32_t site, std::uint32_t mask, std::uint32_t value,
                            std::uint32_t distance, std::uint32_t clamp);
+std::uint32_t shuffle(std::uint32_t site, std::uint32_t mask, std::uint32_t value, std::uint32_t lane,
+                      std::uint32_t clamp);
+std::uint64_t ballot(std::uint32_t site, std::uint32_t vote);
 std::uint32_t permute(std::uint32_t site, std::uint32_t lane_times_4, std::uint32_t value);
 } // namespace hook
 

@@ -14,7 +14,7 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned global_space = 1, shared_space = 3;
-constexpr std::size_t max_shared_bytes = 48 << 10, max_private_bytes = 512 << 10, max_parameter_bytes = 4096;
+constexpr std::size_t max_private_bytes = 512 << 10, max_parameter_bytes = 4096;
 
 [[noreturn]] void reject(const Twine& why) { throw failure{invalid_image, why.str()}; }
 
@@ -37,6 +37,7 @@ SmallPtrSet<const Function*, 2> functions_using(const Value& value) {
 /// Replaces the variables with addresses that are aligned no better than they ask.
 std::vector<shared_variable> place_shared_variables(Module& module) {
   const DataLayout& layout = module.getDataLayout();
+  const std::size_t max_shared_bytes = module.getTargetTriple().isAMDGPU() ? 64 << 10 : 48 << 10;
   std::vector<shared_variable> placed;
   DenseMap<const Function*, std::size_t> totals;
   for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
@@ -140,6 +141,16 @@ private:
     if (name == "llvm.nvvm.barrier.cta.sync.aligned.all" || name == "llvm.amdgcn.s.barrier")
       return call_hook(hook::barrier, type, {with_site().front()});
     if (name == "llvm.nvvm.shfl.sync.down.i32") return call_hook(hook::shuffle_down, type, with_site());
+    if (name == "llvm.nvvm.shfl.sync.idx.i32") return call_hook(hook::shuffle, type, with_site());
+    if (name == "llvm.nvvm.vote.ballot.sync" || name.starts_with("llvm.amdgcn.ballot")) {
+      Value* vote = builder_.CreateZExt(call.getArgOperand(call.arg_size() - 1), builder_.getInt32Ty());
+      return builder_.CreateTrunc(call_hook(hook::ballot, builder_.getInt64Ty(), {with_site().front(), vote}),
+                                  type);
+    }
+    if (name == "llvm.amdgcn.readlane.i32")
+      return call_hook(
+          hook::permute, type,
+          {with_site().front(), builder_.CreateShl(call.getArgOperand(1), 2), call.getArgOperand(0)});
     if (name == "llvm.amdgcn.ds.bpermute") return call_hook(hook::permute, type, with_site());
     if (call.getIntrinsicID() == Intrinsic::masked_load) return load_lanes(call);
     if (call.getIntrinsicID() == Intrinsic::fmuladd) // GPUs always fuse it
@@ -208,7 +219,8 @@ void read_group_limits(const Function& entry, kernel& into) {
   high.getAsInteger(10, into.max_group);
   text("nvvm.maxntid").first.getAsInteger(10, into.max_group);
   for (const char* exact : {"nvvm.reqntid", "ferry-group-size"})
-    if (!text(exact).first.getAsInteger(10, into.max_group)) into.min_group = into.max_group;
+    if (text(exact).first != "0" && !text(exact).first.getAsInteger(10, into.max_group))
+      into.min_group = into.max_group;
 }
 
 /// Gives the entry's name to a function that unpacks its parameters.
