@@ -1,7 +1,7 @@
 # `benchmarks` builds `compare` and one program per contestant. To add a row, list it in rows.hpp and register
 # it in a Ferry source and in an OpenMP source. The OpenMP sources also make the serial reference.
 # `device_benchmarks` builds only what `compare --device` needs.
-set(ferry_sources standard/ferry.cpp untuned/ferry.cpp start/first_launch.cpp)
+set(ferry_sources standard/ferry.cpp groups/ferry.cpp untuned/ferry.cpp start/first_launch.cpp)
 set(row_sources standard/stream_rows.cpp standard/peer_rows.cpp standard/launch_rows.cpp)
 set(host_sources ${row_sources} standard/host_memory.cpp)
 set(openmp_sources standard/openmp.cpp ${host_sources} untuned/openmp.cpp)
@@ -46,7 +46,7 @@ ferry_use_plugin(bench_ferry)
 # It finds libferry in ../lib, wherever the two folders are moved.
 set_target_properties(bench_ferry PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
-add_contestant(serial harness/peer_main.cpp ${openmp_sources})
+add_contestant(serial harness/peer_main.cpp ${openmp_sources} groups/reference.cpp)
 
 if(OpenMP_CXX_FOUND)
   add_library(bench_openmp INTERFACE)

@@ -20,6 +20,7 @@ struct group {
 };
 
 inline constexpr group standard{"standard", "ms", 1e3};
+inline constexpr group in_groups{"groups", "ms", 1e3};
 inline constexpr group launches{"launches", "µs", 1e6};
 inline constexpr group fresh{"untuned", "ms", 1e3};
 inline constexpr group cold_start{"start", "ms", 1e3, method::cold};
@@ -46,6 +47,10 @@ inline constexpr row rows[] = {
     {&standard, "heat", "4096², 20 steps", "16384², 20 steps", 1e-5},
     {&standard, "matmul", "1024, naive", "4096, naive"},
     {&standard, "kmeans", "2^20 × 8 × 32", "2^26 × 8 × 32"},
+    {&in_groups, "group_matmul", "1024, in 16 × 16 groups", "4096, in 16 × 16 groups"},
+    {&in_groups, "tree_sum", "2^24, in groups of 256", "2^29, in groups of 256"},
+    {&in_groups, "group_scan", "2^24, in groups of 256", "2^29, in groups of 256"},
+    {&in_groups, "histogram", "2^24 bytes, 256 shared bins", "2^28 bytes, 256 shared bins"},
     {&launches, "launch_tiny", "64 items", "64 items"},
     {&launches, "launch_medium", "2^16 items", "2^16 items"},
     {&fresh, "lattice", "D2Q9, 700 × 1000", "", 1e-5},

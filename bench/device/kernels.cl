@@ -119,3 +119,55 @@ kernel void kmeans(int dimension, int k, INPUT points, INPUT centres, global int
   }
   label[i] = nearest;
 }
+
+// The group workloads.
+#define GROUP_KERNEL(x, y) kernel __attribute__((reqd_work_group_size(x, y, 1))) void
+
+GROUP_KERNEL(TILE, TILE) group_matmul(int n, INPUT a, INPUT b, OUTPUT c) {
+  local float left[TILE][TILE], right[TILE][TILE];
+  const int y = get_local_id(1), x = get_local_id(0), row = get_global_id(1), column = get_global_id(0);
+  float total = 0;
+  for (int start = 0; start < n; start += TILE) {
+    left[y][x] = a[row * n + start + x];
+    right[y][x] = b[(start + y) * n + column];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = 0; k < TILE; ++k) total += left[y][k] * right[k][x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  c[row * n + column] = total;
+}
+
+GROUP_KERNEL(GROUP, 1) tree_sum(INPUT values, OUTPUT totals) {
+  local float partial[GROUP];
+  const int i = get_local_id(0);
+  partial[i] = values[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int distance = GROUP / 2; distance > 0; distance /= 2) {
+    if (i < distance) partial[i] += partial[i + distance];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  if (i == 0) totals[get_group_id(0)] = partial[0];
+}
+
+GROUP_KERNEL(GROUP, 1) group_scan(INPUT values, OUTPUT running) {
+  local float partial[GROUP];
+  const int i = get_local_id(0);
+  partial[i] = values[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int distance = 1; distance < GROUP; distance *= 2) {
+    const float before = i >= distance ? partial[i - distance] : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    partial[i] += before;
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  running[get_global_id(0)] = partial[i];
+}
+
+GROUP_KERNEL(GROUP, 1) histogram(int n, global const uchar* restrict bytes, global int* restrict counts) {
+  local int own[GROUP];
+  own[get_local_id(0)] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) atomic_inc(&own[bytes[i]]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  atomic_add(&counts[get_local_id(0)], own[get_local_id(0)]);
+}

@@ -1,5 +1,7 @@
 // Builds and launches kernels.cl.
 #include "device/opencl_support.hpp"
+#include "groups/inputs.hpp"
+#include "groups/loops.hpp"
 #include "standard/loops.hpp"
 #include "standard/peer_memory.hpp"
 
@@ -23,7 +25,8 @@ cl_program build_program(std::string_view source) {
   cl_program program = opencl::create("clCreateProgramWithSource", clCreateProgramWithSource,
                                       opencl::context(), 1, &text, &length);
   std::string options =
-      "-DDOT_GROUP=" + std::to_string(dot_group) + " -DIS_GPU=" + std::to_string(opencl::is_gpu());
+      "-DDOT_GROUP=" + std::to_string(dot_group) + " -DTILE=" + std::to_string(inputs::tile) +
+      " -DGROUP=" + std::to_string(inputs::group_size) + " -DIS_GPU=" + std::to_string(opencl::is_gpu());
   if (opencl::device_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
       CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -122,6 +125,26 @@ void matmul(int n, const float* a, const float* b, float* c) {
 void kmeans(int n, int dimension, int k, const float* points, const float* centres, int* label) {
   static const kernel run("kmeans");
   run(line_of(n), dimension, k, points, centres, label);
+}
+
+void group_matmul(int n, const float* a, const float* b, float* c) {
+  static const kernel run("group_matmul");
+  run({{std::size_t(n), std::size_t(n)}, {inputs::tile, inputs::tile}}, n, a, b, c);
+}
+
+void tree_sum(int n, const float* values, float* totals) {
+  static const kernel run("tree_sum");
+  run(line_of(n), values, totals);
+}
+
+void group_scan(int n, const float* values, float* running) {
+  static const kernel run("group_scan");
+  run(line_of(n), values, running);
+}
+
+void histogram(int groups, int n, const std::uint8_t* bytes, int* counts) {
+  static const kernel run("histogram");
+  run(line_of(groups * inputs::group_size), n, bytes, counts);
 }
 
 // It is a program of its own, so that its first launch builds one kernel, as Ferry's does.

@@ -1,6 +1,6 @@
 # The peers of `compare --device`. Each is built where its tools are found. None is tuned to this machine's CPU,
 # so they can run on another.
-add_contestant(sampled harness/peer_main.cpp device/sampled.cpp)
+add_contestant(sampled harness/peer_main.cpp device/sampled.cpp groups/reference.cpp)
 add_dependencies(device_benchmarks bench_compare bench_ferry bench_serial bench_sampled)
 
 find_package(OpenCL QUIET)
@@ -10,7 +10,7 @@ if(OpenCL_FOUND)
   set(OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/embedded/kernels.inc")
   include("${PROJECT_SOURCE_DIR}/cmake/list_bytes.cmake")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${INPUT}")
-  add_contestant(opencl device/opencl.cpp device/opencl_memory.cpp ${row_sources})
+  add_contestant(opencl device/opencl.cpp device/opencl_memory.cpp ${row_sources} groups/peer_rows.cpp)
   # In a folder of its own, or the program `compare` would be taken for the standard header.
   target_include_directories(bench_opencl PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
   target_link_libraries(bench_opencl PRIVATE OpenCL::OpenCL)
@@ -54,7 +54,8 @@ function(add_cuda_contestant name)
   add_dependencies(device_benchmarks bench_${name})
 endfunction()
 
-add_cuda_contestant(cuda ${row_sources})
+compile_cuda(cuda_groups)
+add_cuda_contestant(cuda ${row_sources} groups/peer_rows.cpp cuda_groups.cu.o)
 add_cuda_contestant(cub standard/stream_rows.cpp)
 add_cuda_contestant(thrust standard/stream_rows.cpp)
 add_cuda_contestant(cuda_copy)

@@ -65,11 +65,22 @@ std::vector<contest> kernel_contests(bool unchecked) {
     return ratio{
         "vs fastest peer", {role::openmp, role::other_peer, role::intel, role::pocl}, role::ferry, goal};
   };
+  std::vector<const row*> workloads = rows_of(standard);
+  workloads.push_back(row_named("group_matmul").front());
   std::vector<contest> contests{
       {"standard",
-       rows_of(standard),
+       workloads,
        all,
-       {vs_openmp({.geometric_mean = 6}), vs_fastest({.each = 0.95, .geometric_mean = 2})}},
+       {vs_openmp({.geometric_mean = 6, .rows_without_peer = 1}),
+        vs_fastest({.each = 0.95, .geometric_mean = 2})}},
+      {"groups",
+       rows_of(in_groups),
+       {ferry, intel(), pocl()},
+       {vs_fastest({.each = 1}),
+        {"vs the faster driver",
+         {role::intel, role::pocl},
+         role::ferry,
+         {.each = 2, .only_row = "group_matmul"}}}},
       {"launches", rows_of(launches), all, {vs_openmp({.each = 1}), vs_fastest({})}},
       {"untuned", rows_of(fresh), {ferry, gcc, clang}, {vs_openmp({.each = 0.95, .geometric_mean = 3})}}};
   if (unchecked)
@@ -136,6 +147,10 @@ std::vector<contest> cuda_contests() {
            {{.title = "vs CUDA C++",
              .above = {role::other_peer},
              .goal = {.each = 0.95, .geometric_mean = 1.2}}}},
+          {"groups",
+           rows_of(in_groups),
+           {ferry, by_hand},
+           {{.title = "vs CUDA C++", .above = {role::other_peer}, .goal = {.each = 0.95}}}},
           {"launches",
            rows_of(launches),
            {ferry, by_hand, {"bare driver", role::driver, "cuda_driver"}},
@@ -151,6 +166,10 @@ std::vector<contest> opencl_contests() {
   const std::vector<contestant> pair{ferry, {"OpenCL C", role::other_peer, "opencl"}};
   return {{"standard",
            rows_of(standard),
+           pair,
+           {{.title = "vs OpenCL C", .above = {role::other_peer}, .goal = {.each = 0.9}}}},
+          {"groups",
+           rows_of(in_groups),
            pair,
            {{.title = "vs OpenCL C", .above = {role::other_peer}, .goal = {.each = 0.9}}}},
           {"launches", rows_of(launches), pair, {{"vs OpenCL C", {role::other_peer}}}}};

@@ -25,6 +25,7 @@ struct target {
   double geometric_mean = 0;
   std::string_view only_row{};
   bool at_most = false; ///< the bounds are upper ones
+  std::size_t rows_without_peer = 0;
 };
 
 /// The least time among the `above` roles, over that of `below`.

@@ -104,9 +104,9 @@ void print_summary(const contest& plan, const std::vector<line>& lines) {
 void print_targets(const contest& plan, const std::vector<line>& lines) {
   std::vector<text_row> table{{"Target", "Wanted", "Measured", "Verdict"}};
   for (const ratio& column : plan.ratios) {
-    const auto [each, mean, only_row, at_most] = column.goal;
+    const auto [each, mean, only_row, at_most, rows_without_peer] = column.goal;
     const std::vector<double> values = values_of(column, lines, only_row);
-    const bool complete = values.size() == (only_row.empty() ? plan.rows.size() : 1);
+    const bool complete = values.size() == (only_row.empty() ? plan.rows.size() - rows_without_peer : 1);
     const std::string unit = column.is_difference ? " " + std::string(plan.rows[0]->section->unit) : "×";
     const auto add = [&](std::string_view what, double wanted, auto summary) {
       if (wanted == 0) return;

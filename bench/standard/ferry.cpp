@@ -1,30 +1,12 @@
 // The standard workloads in Ferry, with its defaults.
-#include "harness/contestant.hpp"
+#include "harness/ferry_arrays.hpp"
 #include "standard/formulas.hpp"
 #include "standard/inputs.hpp"
-
-#include <ferry/ferry.hpp>
 
 #include <array>
 
 namespace bench {
 namespace {
-
-using ferry::array;
-using ferry::index_t;
-
-/// A kernel makes the input, so it starts where the timed kernel runs.
-template <class T = float>
-array<T> make(noise values) {
-  return ferry::generate(values.size, [=](index_t i) { return static_cast<T>(values[i]); });
-}
-
-template <class T, int Rank>
-void report(trial& t, const array<T, Rank>& result) {
-  const array<T> flat = result.reshape(result.size());
-  t.report(flat.size(),
-           [&](stretch part) { return flat.slice(part.first, part.first + part.count).to_vector(); });
-}
 
 void triad(trial& t) {
   const inputs::triad in{t.size};

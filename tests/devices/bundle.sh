@@ -29,6 +29,7 @@ for shard in 0 1 2 3; do
 done
 step errors 190 tests/errors --gtest_brief=1 '--gtest_filter=-rival.*' &
 step data 190 tests/data --gtest_brief=1 &
+step groups 190 tests/groups --gtest_brief=1 &
 step fuzz 190 tests/fuzz_kernels --parallel &
 wait
 
@@ -40,6 +41,7 @@ if [ "$FERRY_DEVICE" = cuda ] && command -v compute-sanitizer >/dev/null; then
       '--gtest_filter=atomics.*:memory.*:masked_lanes.*:private_arrays.*:stencils.*' &
     step memcheck.errors 80 $sanitize tests/errors --gtest_brief=1 '--gtest_filter=checks.*' &
     step racecheck 80 $sanitize --tool racecheck tests/kernels --gtest_brief=1 '--gtest_filter=reductions.operands*' &
+    step racecheck.groups 80 $sanitize --tool racecheck tests/groups --gtest_brief=1 '--gtest_filter=barriers.*:collectives.*' &
   }
   wait
 else

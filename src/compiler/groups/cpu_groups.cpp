@@ -28,7 +28,20 @@ using detail::cpu_worker;
 struct version {
   Function* step = nullptr;
   unsigned items = 1, rows = 1;
+  bool is_idle = false; ///< all items do the same, so one call stands for them
 };
+
+/// Whether an item only stores what all others do too, such as a loop's next turn.
+bool is_idle(Function& item) {
+  using enum parameter;
+  return all_of(std::array{slot, z, y, x}, [&](parameter own) { return argument(item, own)->use_empty(); }) &&
+         all_of(instructions(item), [&](const Instruction& instruction) {
+           const auto* store = dyn_cast<StoreInst>(&instruction);
+           return store ? store->isSimple() &&
+                              getUnderlyingObject(store->getPointerOperand()) == argument(item, frames)
+                        : !instruction.mayHaveSideEffects() && !isa<UnreachableInst>(instruction);
+         });
+}
 
 class stretch_builder {
 public:
@@ -38,37 +51,22 @@ public:
 
   /// Returns `i64 (worker)`.
   Function* run(FunctionType* type) {
-    k_.item = own_.item;
-    const interior inside =
-        k_.request.optimize ? split_interior(k_) : interior{copy_function(*k_.item, "interior")};
-    note_checks(k_, *inside.item);
-    const version quick = make_version(*inside.item, true);
-    version general;
-    if (inside.bounds || (stretches_.may_be_apart && own_.point != 0)) {
-      const std::vector<detail::remark> notes = k_.result.notes; // they are about the code that runs most
-      k_.item = for_waiting_items(k_, own_, together_);
-      general = make_version(k_.request.optimize ? *affine_copy(k_) : *k_.item, false);
-      k_.result.notes = notes;
-    }
-
     Function* function = Function::Create(type, GlobalValue::InternalLinkage, "ferry_stretch", *k_.module);
     function->addFnAttr(Attribute::NoInline);
     build_.SetInsertPoint(BasicBlock::Create(k_.context, "", function));
     read_worker(function->getArg(0));
     Instruction* end = build_.CreateUnreachable();
-    Instruction *usual = end, *other = nullptr;
-    if (general.step) {
-      build_.SetInsertPoint(end);
-      SplitBlockAndInsertIfThenElse(is_inside(inside.bounds), end->getIterator(), &usual, &other);
-      run_items(general, other);
-    }
-    run_items(quick, usual);
+    Instruction* places[2] = {end};
     build_.SetInsertPoint(end);
-    Value* next = own_.next
-                      ? static_cast<Value*>(ConstantInt::getSigned(build_.getInt64Ty(), *own_.next))
-                      : build_.CreateZExt(load(build_.getInt32Ty(), at(parameter::frames), next_point_offset),
-                                          build_.getInt64Ty());
-    build_.CreateRet(next);
+    if (own_.choice)
+      SplitBlockAndInsertIfThenElse(call(own_.choice), end->getIterator(), &places[0], &places[1]);
+    for (const auto [side, place] : zip(own_.sides, places)) run_side(*side, place);
+
+    build_.SetInsertPoint(end);
+    build_.CreateRet(
+        own_.next ? static_cast<Value*>(ConstantInt::getSigned(build_.getInt64Ty(), *own_.next))
+                  : build_.CreateZExt(load(build_.getInt32Ty(), at(parameter::frames), next_point_offset),
+                                      build_.getInt64Ty()));
     end->eraseFromParent();
     for (CallInst* call : calls_) inline_call(*call);
     lower_safepoints(*function, at(parameter::frames));
@@ -76,8 +74,51 @@ public:
   }
 
 private:
-  version make_version(Function& item, bool is_quick) {
+  void run_side(Function& side, Instruction* end) {
+    k_.item = &side;
+    const interior inside =
+        k_.request.optimize ? split_interior(k_) : interior{copy_function(side, "interior")};
+    note_checks(k_, *inside.item);
+    const version quick = make_version(*inside.item, true, !inside.wide_borders);
+    version general;
+    if (inside.bounds || (stretches_.may_be_apart && own_.point != 0)) {
+      const std::vector<detail::remark> notes = k_.result.notes; // they are about the code that runs most
+      if (stretches_.may_be_apart) k_.item = for_waiting_items(k_, side, own_.point, together_);
+      general = make_version(k_.request.optimize ? *affine_copy(k_) : *k_.item, false, false);
+      k_.result.notes = notes;
+    }
+
+    build_.SetInsertPoint(end);
+    Value *zero = build_.getInt64(0), *width = at(parameter::size_x);
+    if (!general.step) {
+      run_items(quick, zero, width);
+    } else if (!inside.wide_borders) {
+      Instruction *usual = nullptr, *other = nullptr;
+      const auto [first, last] = interior_of(inside.bounds, 1);
+      SplitBlockAndInsertIfThenElse(build_.CreateICmpEQ(build_.CreateSub(last, first), width),
+                                    end->getIterator(), &usual, &other);
+      build_.SetInsertPoint(usual);
+      run_items(quick, zero, width);
+      build_.SetInsertPoint(other);
+      run_items(general, zero, width);
+    } else {
+      const auto [first, last] = interior_of(inside.bounds, std::max(quick.items, general.items));
+      Value* length = build_.CreateSub(last, first);
+      build_.SetInsertPoint(
+          SplitBlockAndInsertIfThen(build_.CreateICmpULT(length, width), end->getIterator(), false));
+      run_items(general, zero, build_.CreateSub(width, length), [&](Value* x) {
+        return build_.CreateSelect(build_.CreateICmpULT(x, first), x, build_.CreateAdd(x, length));
+      });
+      build_.SetInsertPoint(end);
+      build_.SetInsertPoint(
+          SplitBlockAndInsertIfThen(build_.CreateIsNotNull(length), end->getIterator(), false));
+      run_items(quick, first, last);
+    }
+  }
+
+  version make_version(Function& item, bool is_quick, bool whole_rows) {
     const auto [depth, height, width] = k_.request.facts.group_size;
+    if (is_idle(item)) return {.step = &item, .is_idle = true};
     std::string obstacle = !k_.request.simd ? "FERRY_DISABLE has simd"
                            : width == 1     ? "a group's rows have one item"
                                             : "";
@@ -97,8 +138,8 @@ private:
     version made{widen_and_tidy(k_, *scalar, lanes, masked, "step"), lanes};
     if (is_quick) {
       if (k_.result.guards.exceeds_cache && k_.request.facts.rank == 1 && !layout.has_loops)
-        prefetch_streams(*made.step);
-      if (!masked) jam_copies(made, layout.vectors * layout.rows);
+        prefetch_streams(*made.step, true);
+      if (!masked && whole_rows) jam_copies(made, layout.vectors * layout.rows);
       k_.result.lanes = std::max<int>(k_.result.lanes, lanes);
     }
     lower_vectors(k_, *made.step, false);
@@ -126,7 +167,7 @@ private:
   Value*& at(parameter which, unsigned axis = 0) { return arguments_[static_cast<unsigned>(which) + axis]; }
 
   void read_worker(Value* worker) {
-    for (const Argument& unused : own_.item->args())
+    for (const Argument& unused : own_.sides.front()->args())
       arguments_.push_back(Constant::getNullValue(unused.getType()));
     Type *pointer = build_.getPtrTy(), *index = build_.getInt64Ty();
     at(parameter::frames) = load(pointer, worker, offsetof(cpu_worker, frames));
@@ -150,18 +191,23 @@ private:
 
   CallInst* call(Function* callee) { return calls_.emplace_back(build_.CreateCall(callee, arguments_)); }
 
-  Value* is_inside(Function* bounds) {
-    Value* inside = stretches_.may_be_apart ? arguments_[together_] : build_.getTrue();
-    if (!bounds) return inside;
-    Value* row = call(bounds);
-    return build_.CreateAnd({inside, build_.CreateIsNull(build_.CreateExtractValue(row, 0)),
-                             build_.CreateICmpSGE(build_.CreateExtractValue(row, 1), at(parameter::size_x))});
+  /// The part of each row that the quick version may run, in whole steps of `items`.
+  std::pair<Value*, Value*> interior_of(Function* bounds, std::uint64_t items) {
+    Value *width = at(parameter::size_x), *first = build_.getInt64(0), *last = width;
+    if (bounds) {
+      Value* row = call(bounds);
+      first = build_.CreateAnd(
+          build_.CreateAdd(build_.CreateExtractValue(row, 0), build_.getInt64(items - 1)), -items);
+      last = build_.CreateExtractValue(row, 1);
+      last = build_.CreateSelect(build_.CreateICmpULT(last, width), build_.CreateAnd(last, -items), width);
+    }
+    if (stretches_.may_be_apart) last = build_.CreateSelect(arguments_[together_], last, build_.getInt64(0));
+    return {build_.CreateBinaryIntrinsic(Intrinsic::umin, first, last), last};
   }
 
-  /// Goes on in a loop from 0 up to `end`, which is positive, and returns its counter.
-  Value* enter_loop(Value* end, unsigned step) {
-    if (const auto* known = dyn_cast<ConstantInt>(end); known && known->getZExtValue() <= step)
-      return build_.getInt64(0);
+  /// Goes on in a loop from `first` up to `end`, which is greater, and returns its counter.
+  Value* enter_loop(Value* first, Value* end, unsigned step) {
+    if (const auto* known = dyn_cast<ConstantInt>(end); known && known->getZExtValue() <= step) return first;
     BasicBlock* before = build_.GetInsertBlock();
     BasicBlock* body = before->splitBasicBlock(build_.GetInsertPoint());
     BasicBlock* after = body->splitBasicBlock(body->begin());
@@ -170,18 +216,26 @@ private:
     PHINode* counter = build_.CreatePHI(build_.getInt64Ty(), 2);
     auto* next = cast<Instruction>(build_.CreateAdd(counter, build_.getInt64(step), "", true, true));
     build_.CreateCondBr(build_.CreateICmpULT(next, end), body, after);
-    counter->addIncoming(build_.getInt64(0), before);
+    counter->addIncoming(first, before);
     counter->addIncoming(next, body);
     build_.SetInsertPoint(next);
     return counter;
   }
 
-  void run_items(const version& code, Instruction* before) {
+  /// Runs a part of each row. `moved` gives the x for the loop's counter.
+  void run_items(const version& code, Value* first, Value* last,
+                 function_ref<Value*(Value*)> moved = nullptr) {
     using enum parameter;
-    build_.SetInsertPoint(before);
-    at(z) = enter_loop(at(size_z), 1);
-    at(y) = enter_loop(at(size_y), code.rows);
-    at(x) = enter_loop(at(size_x), code.items);
+    if (code.is_idle) {
+      at(z) = at(y) = at(x) = at(slot) = build_.getInt64(0);
+      at(count) = build_.getInt64(1);
+      call(code.step);
+      return;
+    }
+    at(z) = enter_loop(build_.getInt64(0), at(size_z), 1);
+    at(y) = enter_loop(build_.getInt64(0), at(size_y), code.rows);
+    at(x) = enter_loop(first, last, code.items);
+    if (moved) at(x) = moved(at(x));
     at(slot) = build_.CreateAdd(
         build_.CreateMul(build_.CreateAdd(build_.CreateMul(at(z), at(size_y)), at(y)), at(size_x)), at(x));
     at(count) = build_.CreateBinaryIntrinsic(Intrinsic::umin, build_.CreateSub(at(size_x), at(x)),

@@ -89,6 +89,60 @@ void move_arrays_to_frames(kernel& k, ArrayRef<stretch> stretches) {
   }
 }
 
+/// Computes a value again from the parameters that all items share, in a function of the same parameters.
+/// Null if it takes more than those.
+Value* compute_for_group(IRBuilderBase& build, Value& value, unsigned depth = 0) {
+  if (auto* passed = dyn_cast<Argument>(&value))
+    return passed->getArgNo() < static_cast<unsigned>(parameter::group_z)
+               ? nullptr
+               : build.GetInsertBlock()->getParent()->getArg(passed->getArgNo());
+  auto* instruction = dyn_cast<Instruction>(&value);
+  if (!instruction) return &value;
+  if (depth == 6 || isa<PHINode>(value) || instruction->mayReadOrWriteMemory() ||
+      !isSafeToSpeculativelyExecute(instruction))
+    return nullptr;
+  SmallVector<Value*, 3> operands;
+  for (Value* operand : instruction->operands())
+    if (!operands.emplace_back(compute_for_group(build, *operand, depth + 1))) return nullptr;
+  Instruction* copy = build.Insert(instruction->clone());
+  for (auto [use, operand] : zip(copy->operands(), operands)) use = operand;
+  return copy;
+}
+
+bool decides_the_end(const BranchInst& branch) {
+  const auto ends_from = [&](unsigned side) {
+    block_set ends = reachable_blocks(*branch.getSuccessor(side), [](const BasicBlock&) { return false; });
+    ends.remove_if([](const BasicBlock* block) { return !returns(*block); });
+    return ends;
+  };
+  const block_set first = ends_from(0), second = ends_from(1);
+  return !first.empty() && !second.empty() &&
+         none_of(first, [&](const BasicBlock* end) { return second.contains(end); });
+}
+
+void split_at_common_branch(cpu_stretch& one) {
+  Function& whole = *one.sides.front();
+  IRBuilder<> build(whole.getContext());
+  for (BranchInst* branch : all_of_type<BranchInst>(whole)) {
+    if (!branch->isConditional() || !decides_the_end(*branch)) continue;
+    Function* choice =
+        Function::Create(FunctionType::get(build.getInt1Ty(), whole.getFunctionType()->params(), false),
+                         GlobalValue::InternalLinkage, "choice", whole.getParent());
+    build.SetInsertPoint(BasicBlock::Create(whole.getContext(), "", choice));
+    Value* condition = compute_for_group(build, *branch->getCondition());
+    if (!condition) {
+      choice->eraseFromParent();
+      continue;
+    }
+    build.CreateRet(build.CreateFreeze(condition));
+    one.choice = choice;
+    branch->setCondition(build.getFalse());
+    one.sides.push_back(copy_function(whole, "stretch"));
+    branch->setCondition(build.getTrue());
+    return;
+  }
+}
+
 class cutter {
 public:
   explicit cutter(kernel& k) : k_(k), item_(*k.item) {}
@@ -153,7 +207,7 @@ private:
     const stretch_copy copy = copy_stretch(one, *function, values);
     build.CreateBr(copy.blocks.front());
 
-    cpu_stretch made{one.point, function, detail::parted};
+    cpu_stretch made{one.point, {function}, nullptr, detail::parted};
     if (!may_part && copy.ends.empty())
       made.next = 0;
     else if (!may_part)
@@ -178,7 +232,8 @@ private:
       if (Value* used = values[kept.variable])
         place(*cast<AllocaInst>(used), field, kept.once ? passed : nullptr);
     }
-    k_.passes.run(*function, "sroa,early-cse,simplifycfg,adce");
+    split_at_common_branch(made);
+    for (Function* side : made.sides) k_.passes.run(*side, "sroa,early-cse,simplifycfg,adce");
     return made;
   }
 
@@ -215,17 +270,17 @@ private:
 
 cpu_stretches cut_for_cpu(kernel& k) { return cutter(k).run(); }
 
-Function* for_waiting_items(const kernel& k, const cpu_stretch& one, unsigned together_position) {
-  Function* copy = copy_function(*one.item, "waiting");
-  if (one.point == 0) return copy;
+Function* for_waiting_items(const kernel& k, Function& side, unsigned point, unsigned together_position) {
+  Function* copy = copy_function(side, "waiting");
+  if (point == 0) return copy;
   for (AllocaInst* variable : all_of_type<AllocaInst>(*copy))
     if (variable != &copy->front().front()) variable->moveBefore(copy->front().begin());
   const BasicBlock::iterator first = copy->front().getFirstNonPHIOrDbgOrAlloca();
   IRBuilder<> build(&copy->front(), first);
-  Value* point = build.CreateLoad(build.getInt32Ty(),
-                                  frame_field(k, build, detail::waiting_offset, sizeof(std::int32_t)));
+  Value* waits_at = build.CreateLoad(build.getInt32Ty(),
+                                     frame_field(k, build, detail::waiting_offset, sizeof(std::int32_t)));
   Value* runs = build.CreateLogicalOr(copy->getArg(together_position),
-                                      build.CreateICmpEQ(point, build.getInt32(one.point)));
+                                      build.CreateICmpEQ(waits_at, build.getInt32(point)));
   ReplaceInstWithInst(SplitBlockAndInsertIfThen(build.CreateNot(runs), first, true),
                       ReturnInst::Create(copy->getContext()));
   return copy;

@@ -8,7 +8,11 @@ namespace ferry::compiler {
 /// `together`, and then the values that the group keeps once.
 struct cpu_stretch {
   unsigned point;
-  Function* item;
+  /// If the stretch has a branch that decides where it ends and that the parameters decide, there is one
+  /// function for each side, so that neither has the other's checks. `choice` then says whether the first
+  /// runs.
+  SmallVector<Function*, 2> sides;
+  Function* choice = nullptr;
   std::optional<std::int32_t> next; ///< what `run_function` returns; otherwise the frames' header has it
 };
 
@@ -25,6 +29,6 @@ struct cpu_stretches {
 cpu_stretches cut_for_cpu(kernel& k);
 
 /// A copy that does nothing for an item that does not wait at its start.
-Function* for_waiting_items(const kernel& k, const cpu_stretch& one, unsigned together_position);
+Function* for_waiting_items(const kernel& k, Function& side, unsigned point, unsigned together_position);
 
 } // namespace ferry::compiler

@@ -34,8 +34,10 @@ public:
       restore_.SetInsertPoint(one.start->getTerminator());
       apart_ = divergence_ && !divergence_->in_step() && k_.result.groups.points[one.point - 1].of_lanes();
       restored_.clear();
+      point_ = one.point;
       for (Value* value : live.lookup(one.start)) restore(value);
     }
+    share_variables();
     for (const auto& [value, others] : definitions_) add_definitions(*value, others);
     return kept_;
   }
@@ -69,6 +71,7 @@ private:
     } else {
       AllocaInst* variable = variable_for(*instruction, !apart_ && uniform(*value));
       Type* type = variable->getAllocatedType();
+      points_[variable].insert(point_);
       save_.CreateStore(type == value->getType() ? value : save_.CreateZExt(value, type), variable);
       result = restore_.CreateLoad(type, variable);
       if (type != value->getType()) result = restore_.CreateTrunc(result, value->getType());
@@ -88,10 +91,31 @@ private:
     return variable;
   }
 
+  /// A phi and what flows into it share one variable where they can, so that a stretch need not copy it.
+  void share_variables() {
+    for (const kept_value& kept : kept_) {
+      SmallSetVector<Value*, 8> sources;
+      sources.insert(kept.value);
+      for (unsigned next = 0; next < sources.size(); ++next)
+        if (auto* phi = dyn_cast<PHINode>(sources[next])) sources.insert_range(phi->incoming_values());
+      for (const Value* source : sources) {
+        AllocaInst* other = variables_[kept.once].lookup(source);
+        if (!other || other == kept.variable || other->use_empty() || kept.variable->use_empty() ||
+            any_of(points_[other], [&](unsigned point) { return points_.at(kept.variable).contains(point); }))
+          continue;
+        other->replaceAllUsesWith(kept.variable);
+        points_[kept.variable].insert_range(points_.at(other));
+      }
+    }
+    erase_if(kept_, [](const kept_value& kept) { return kept.variable->use_empty(); });
+  }
+
   const kernel& k_;
   const group_divergence* divergence_;
   IRBuilder<> save_, restore_;
   bool apart_ = false; ///< at this point, items that agree on a value may have come at different turns
+  unsigned point_ = 0;
+  DenseMap<const AllocaInst*, SmallDenseSet<unsigned>> points_; ///< at which each is in use
   DenseMap<const Value*, unsigned> costs_;
   DenseMap<const Value*, Value*> restored_;
   DenseMap<const Value*, AllocaInst*> variables_[2];

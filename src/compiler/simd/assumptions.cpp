@@ -9,6 +9,7 @@ namespace {
 constexpr unsigned exact_bits = 272; ///< holds any sum of products that a polynomial can have
 constexpr std::int64_t far = std::int64_t(1) << 62;
 constexpr std::size_t max_conditions = 96;
+constexpr std::int64_t long_group_row = 128;
 
 } // namespace
 
@@ -37,7 +38,8 @@ assumptions::assumptions(kernel& k, Function& item, bool open) : k_(k), item_(it
   points_.push_back({depth - 1, height - 1, points_[0].x});
 }
 
-/// The rows of a group are like the turns of a loop, and what is assumed should hold from end to end of each.
+/// The rows of a group are like the turns of a loop. In a short row, what is assumed should hold from end to
+/// end. A long one is sampled past its middle, which is where a tree has its idle items.
 void assumptions::cover_group() {
   for (const unsigned axis : {0U, 1U}) {
     Value* size = group_extent(k_, item_, axis);
@@ -49,8 +51,10 @@ void assumptions::cover_group() {
     symbols_.push_back(
         {.kind = symbol::counter, .value = position, .range = ranges_.of(*position), .last = last});
   }
-  points_ = {{0, 0, 0}, {0, 0, k_.request.group_size[2] - 1}};
-  inner_points_ = points_.size();
+  const std::int64_t width = k_.request.group_size[2];
+  if (width >= long_group_row) points_ = {{0, 0, width * 5 / 8}, {0, 0, width * 3 / 4}};
+  inner_points_ = 2;
+  points_.append({{0, 0, 0}, {0, 0, width - 1}});
 }
 
 unsigned assumptions::symbol_for(Value& value) {

@@ -15,10 +15,13 @@ constexpr std::size_t min_work_per_stream = 3;
 
 } // namespace
 
-void prefetch_streams(Function& step) {
+void prefetch_streams(Function& step, bool of_group) {
   SmallVector<std::pair<LoadInst*, linear_address>> streams;
   for (LoadInst* load : all_of_type<LoadInst>(step)) {
-    if (!load->getType()->isVectorTy() || isa<AllocaInst>(getUnderlyingObject(load->getPointerOperand(), 0)))
+    const Value* object = getUnderlyingObject(load->getPointerOperand(), 0);
+    if (!load->getType()->isVectorTy() || isa<AllocaInst>(object) ||
+        (of_group &&
+         (object == argument(step, parameter::in) || object == argument(step, parameter::frames))))
       continue;
     const linear_address own(*load);
     if (none_of(streams, [&](const auto& other) {
@@ -30,7 +33,7 @@ void prefetch_streams(Function& step) {
   const std::size_t work = count_if(instructions(step), [](const Instruction& instruction) {
     return instruction.getType()->isVectorTy() && !isa<InsertElementInst, ShuffleVectorInst>(instruction);
   });
-  if (streams.size() > max_streams || work < min_work_per_stream * streams.size()) return;
+  if (streams.size() > max_streams || (!of_group && work < min_work_per_stream * streams.size())) return;
 
   for (const auto& [load, address] : streams) {
     IRBuilder<> build(load);

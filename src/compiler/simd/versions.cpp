@@ -48,7 +48,7 @@ std::string vectorize(kernel& k, const interior& inside, item_versions& versions
   versions.part = widen_and_tidy(k, *scalar, layout.lanes, true, "part");
   if (!layout.has_loops && k.request.facts.roomy && !k.combine)
     versions.phase = build_store_phase(*versions.step);
-  if (!layout.has_loops && k.result.guards.exceeds_cache) prefetch_streams(*versions.step);
+  if (!layout.has_loops && k.result.guards.exceeds_cache) prefetch_streams(*versions.step, false);
   const jam_step across[] = {{parameter::x, layout.lanes}, {parameter::slot, layout.lanes}};
   if (!k.request.facts.roomy || !can_jam(*versions.step, across)) layout.vectors = 1;
   jam(*versions.step, across, layout.vectors);
