@@ -9,7 +9,7 @@ add_library(example_common STATIC common/image_file.cpp common/program.cpp)
 target_include_directories(example_common PUBLIC .)
 target_link_libraries(example_common PUBLIC Ferry::runtime PRIVATE CLI11::CLI11 "${STB_LIBRARY}" "${EXIF_LIBRARY}")
 
-foreach(name mandelbrot black_scholes nbody life kmeans image_filter)
+foreach(name mandelbrot black_scholes nbody life kmeans image_filter matmul wave fft)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE example_common)
   ferry_use_plugin(${name})
@@ -32,6 +32,9 @@ add_example_test(nbody "Energy changed by 0\\.0.*Saved" nbody --bodies 101 --ste
 add_example_test(life "^121 cells are alive.*Saved"
                  life --pattern r-pentomino --width 101 --height 90 --generations 100)
 add_example_test(kmeans "Converged.*spread of 0\\.030,.*Saved" kmeans --points 5001 --dimension 3 -k 4 --size 64)
+add_example_test(matmul "error is 0\\.00000" matmul --rows 37 --depth 50 --columns 71)
+add_example_test(wave "Energy changed by 0\\.00.*Saved" wave --size 45 --steps 80)
+add_example_test(fft "at 0\\.125 of.*off by 0\\.00000.*Saved" fft --length 128 --frames 20)
 add_example_test(bad_size "--width: '0' is not a whole number from 1 to 16384" mandelbrot --width 0)
 add_example_test(too_many_clusters "must not be more than --points" kmeans --points 3 -k 4)
 

@@ -30,7 +30,8 @@ struct match {
   index_t index;
 };
 
-/// The closest to point `i` among the first `k` centres.
+/// The closest to point `i` among the first `k` centres. All items read the centres alike, so a GPU gets them
+/// in constant memory if they fit.
 match nearest(const matrix& points, index_t i, const matrix& centres, index_t k) {
   match best{INFINITY, 0};
   for (index_t c = 0; c < k; ++c) {
@@ -65,17 +66,23 @@ int assign(const matrix& points, const matrix& centres, const ferry::array<int>&
   });
 }
 
-/// Moves each centre to the mean of its points. This is cheap next to `assign`, so a host loop does it.
+/// Moves each centre to the mean of its points. A group adds up one coordinate of some points in shared
+/// memory. The sums are in fixed point, so that their order does not matter.
 void move_centres(const matrix& points, const matrix& centres, const ferry::array<int>& label) {
-  const auto [k, dimension] = centres.shape();
-  const ferry::array<double, 2> total(k, dimension);
-  const ferry::array<int> members(k);
-  for (index_t i = 0; i < label.size(); ++i) {
-    ++members[label[i]];
-    for (index_t d = 0; d < dimension; ++d) total(label[i], d) += points(i, d);
-  }
+  constexpr float unit = 1 << 24;
+  constexpr index_t items = 256, run = 16 * items;
+  const index_t k = centres.extent(0), dimension = centres.extent(1), count = label.size();
+  const ferry::array<std::int64_t, 2> total(k, dimension + 1); // the last column counts the points
+  ferry::for_each_group({dimension + 1, (count + run - 1) / run}, {1, items}, [=](ferry::item<2> it) {
+    auto partial = ferry::shared<std::int64_t>(it, k);
+    const index_t d = it.group[0], start = it.group[1] * run;
+    for (index_t i = start + it.local[1]; i < std::min(start + run, count); i += items)
+      ferry::atomic_add(partial[label[i]], d < dimension ? int(points(i, d) * unit) : 1);
+    it.barrier();
+    for (index_t c = it.local[1]; c < k; c += items) ferry::atomic_add(total(c, d), partial[c]);
+  });
   ferry::for_each(centres.shape(), [=](index_t c, index_t d) {
-    if (members[c] > 0) centres(c, d) = total(c, d) / members[c];
+    if (const double members = total(c, dimension); members > 0) centres(c, d) = total(c, d) / members / unit;
   });
 }
 

@@ -37,8 +37,16 @@ enum gpu_buffer : std::uint32_t {
   totals_in_buffer,
   totals_out_buffer, ///< one value for each group of a reduction
   init_buffer,
+  tables_buffer,     ///< in constant memory
   first_root_buffer, ///< from here on, one for each of `gpu_code::roots`
 };
+
+/// Constant memory has a place for each table, in which it is aligned as on the host.
+inline constexpr std::size_t max_tables = 4, max_table_bytes = 8 << 10, table_stride = max_table_bytes + 16,
+                             all_table_bytes = max_tables * table_stride;
+
+/// In PTX, constant memory is the module's own variable.
+inline constexpr const char* tables_symbol = "ferry_tables";
 
 /// An item's key is its place in the piece, counted from 1.
 inline constexpr std::uint32_t cancelled_key = 0, combining_key = 0xfffffffe;

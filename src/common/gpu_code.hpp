@@ -89,6 +89,16 @@ struct gpu_code {
     std::uint32_t word;
     bool into_array;
   };
+  struct table {
+    std::uint32_t root;
+    bool is_constant; ///< the root is read from constant memory, which is as `takes_table` says
+  };
+  std::vector<table> tables;
+  index_t items_for_tables = 0;
+  bool takes_table(index_t bytes, index_t items) const {
+    return bytes <= index_t(max_table_bytes) && items >= items_for_tables;
+  }
+
   std::vector<multiple> multiples; ///< all hold if it is `aligned`
   bool aligned = true;
   std::vector<pointer> pointers;

@@ -92,6 +92,9 @@ public:
 
   /// The error for code that the driver rejects has the driver's log.
   virtual std::unique_ptr<gpu_module> load(std::string_view image, std::span<const std::string> entries) = 0;
+  /// The module's `tables_symbol`, or null where any memory can serve as constant memory.
+  virtual device_address tables_of(const gpu_module&) { return {}; }
+
   /// How many groups of the first entry a compute unit holds at once. 0 if the driver cannot tell.
   virtual int resident_groups(const gpu_module&, int /*group_size*/) { return 0; }
 

@@ -6,6 +6,7 @@
 #include "compiler/groups/host_waits.hpp"
 #include "compiler/groups/settle.hpp"
 #include "compiler/ir_tools.hpp"
+#include "compiler/passes/atomics.hpp"
 #include "compiler/passes/captures.hpp"
 #include "compiler/passes/checks.hpp"
 #include "compiler/passes/exits.hpp"
@@ -58,6 +59,7 @@ void prepare_item(kernel& k) {
   simplify_guards(k);
   insert_checks(k);
   make_bit_writes_atomic(k);
+  recognize_float_atomics(k);
   settle_numbers(k);
   set_cpu_attributes(k);
   inline_callees(k);

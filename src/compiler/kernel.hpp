@@ -83,6 +83,9 @@ struct kernel {
   std::vector<invariant> invariants;
   std::vector<Constant*> kept_samples; ///< likely values of the further parameters of a stretch
 
+  /// On a GPU: items may wait for each other. One that stops may hold a lock, so then all give up.
+  bool items_wait = false;
+
   bool has_fma() const { return request.gpu ? request.gpu->has_fma : target.has_fma; }
 
   /// A capture's memory at the launch that asked for this variant.

@@ -46,7 +46,7 @@ foreach(device IN ITEMS opencl cuda_stand_in cuda hip)
 endforeach()
 foreach(device IN ITEMS spirv oclgrind)
   add_device_test(kernels ${device} kernels --gtest_brief=1
-                  --gtest_filter=atomics.*:private_arrays.*:reductions.operands*:reductions.large*:stencils.*clamp*:numbers.c*)
+                  --gtest_filter=atomics.*:tables.more*:private_arrays.*:reductions.operands*:reductions.large*:stencils.*clamp*:numbers.c*)
   add_device_test(errors ${device} errors --gtest_brief=1 --gtest_filter=checks.*:races.a_conditional*)
   add_device_test(groups ${device} groups --gtest_brief=1 --gtest_filter=-*.many_*:*endless*)
 endforeach()

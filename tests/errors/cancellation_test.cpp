@@ -95,7 +95,7 @@ TEST(cancellation, recursion_with_no_loop) {
 }
 
 TEST(cancellation, a_spin_on_a_flag_that_nobody_sets) {
-  has_exits_on_gpus();
+  has_waits();
   const std::atomic<bool> ready = false;
   expect_timeout(items, [&](index_t) {
     while (!ready) {

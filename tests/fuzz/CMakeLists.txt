@@ -1,11 +1,11 @@
 # Built without the plugin, so that its functions are opaque to kernels.
-add_library(fuzz_harness STATIC EXCLUDE_FROM_ALL run_cases.cpp trial.cpp)
+add_library(fuzz_harness STATIC EXCLUDE_FROM_ALL host_item.cpp run_cases.cpp trial.cpp)
 target_include_directories(fuzz_harness PUBLIC .)
 target_link_libraries(fuzz_harness PRIVATE ferry_runtime)
 
 # The generator. A long run: build/tests/fuzz/fuzz --seed 1000 --count 3000
 add_executable(fuzz EXCLUDE_FROM_ALL
-  accesses.cpp batch.cpp fuzz.cpp generator.cpp shrink.cpp statements.cpp tree.cpp values.cpp)
+  accesses.cpp batch.cpp fuzz.cpp generator.cpp groups.cpp shrink.cpp statements.cpp tree.cpp values.cpp)
 target_compile_options(fuzz PRIVATE -O0) # it spends its time waiting for ferry++
 target_compile_definitions(fuzz PRIVATE
   FUZZ_COMPILER="${FERRY_PREFIX}/bin/ferry++"

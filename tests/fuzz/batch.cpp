@@ -65,8 +65,8 @@ std::string batch_source(const std::vector<kernel>& kernels, bool by_seed) {
 std::string standalone_source(const kernel& k, const std::string& heading) {
   return "// " + heading +
          "\n// The kernel is at the end. FUZZ_HOST_ONLY=1 runs only the host loop, for sanitizers.\n" +
-         pasted("harness.hpp") + pasted("dice.hpp") + pasted("trial.cpp") + pasted("run_cases.cpp") +
-         "\nusing namespace fuzz;\n\n" + print(k, k.seed);
+         pasted("host_item.hpp") + pasted("host_item.cpp") + pasted("harness.hpp") + pasted("dice.hpp") +
+         pasted("trial.cpp") + pasted("run_cases.cpp") + "\nusing namespace fuzz;\n\n" + print(k, k.seed);
 }
 
 void write_file(const fs::path& path, const std::string& text) {

@@ -14,6 +14,8 @@ namespace {
 constexpr const char* usage = R"(usage: fuzz [OPTIONS]
   --seed S      the first seed (1)
   --count N     how many kernels, from consecutive seeds (300)
+  --step N      take only every N-th seed; the multiples of 5 run in groups
+
   --cpu NAME    one value of FERRY_CPU, in place of all that this machine runs
   --save DIR    where shrunk programs go (the current folder)
   --shrink N    shrink at most this many failures (5)
@@ -23,7 +25,7 @@ constexpr const char* usage = R"(usage: fuzz [OPTIONS]
 constexpr std::uint64_t seeds_per_round = 60;
 
 struct settings {
-  std::uint64_t seed = 1, count = 300, shrinks = 5;
+  std::uint64_t seed = 1, count = 300, step = 1, shrinks = 5;
   std::optional<int> level;
 #ifdef __x86_64__
   std::vector<std::string> cpus{"avx512", "avx2", "sse"};
@@ -52,6 +54,8 @@ settings parse(const std::vector<std::string>& arguments) {
       chosen.seed = number_from(value());
     else if (option == "--count")
       chosen.count = number_from(value());
+    else if (option == "--step")
+      chosen.step = number_from(value());
     else if (option == "--shrink")
       chosen.shrinks = number_from(value());
     else if (option == "--level")
@@ -68,10 +72,12 @@ settings parse(const std::vector<std::string>& arguments) {
   return chosen;
 }
 
-std::vector<kernel> generate_all(std::uint64_t first, std::uint64_t count, std::optional<int> level) {
+std::vector<kernel> generate_all(const settings& chosen, std::uint64_t done, std::uint64_t count,
+                                 std::optional<int> level) {
   std::vector<kernel> kernels;
-  for (std::uint64_t k = 0; k < count; ++k)
-    if (!level || level_of(first + k) == *level) kernels.push_back(generate(first + k));
+  for (std::uint64_t k = done; k < done + count; ++k)
+    if (const std::uint64_t seed = chosen.seed + k * chosen.step; !level || level_of(seed) == *level)
+      kernels.push_back(generate(seed));
   return kernels;
 }
 
@@ -82,8 +88,7 @@ public:
   bool run() {
     for (std::uint64_t done = 0; done < chosen_.count; done += seeds_per_round)
       for (int level = 0; level < 3; ++level)
-        test(generate_all(chosen_.seed + done, std::min(seeds_per_round, chosen_.count - done), level),
-             level);
+        test(generate_all(chosen_, done, std::min(seeds_per_round, chosen_.count - done), level), level);
     std::cout << chosen_.count << " kernels from seed " << chosen_.seed << ", " << failures_ << " failed\n";
     return failures_ == 0;
   }
@@ -154,7 +159,7 @@ int main(int argc, char** argv) try {
   std::cout << std::unitbuf;
   if (chosen.emit.empty()) return fuzz::campaign(chosen).run() ? 0 : 1;
   fuzz::write_file(chosen.emit,
-                   fuzz::batch_source(fuzz::generate_all(chosen.seed, chosen.count, chosen.level), true));
+                   fuzz::batch_source(fuzz::generate_all(chosen, 0, chosen.count, chosen.level), true));
   return 0;
 } catch (const std::invalid_argument& problem) {
   std::cerr << "fuzz: " << problem.what() << '\n' << fuzz::usage;

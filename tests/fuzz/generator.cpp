@@ -21,8 +21,10 @@ kernel generator::run() {
     fields_.push_back(roll_.percent(70) ? number_type() : roll_.one_of(types));
   control_ = roll_.one_of({0, 40, 60, 60, 80});
   exits_ = roll_.percent(25);
-  failures_ = roll_.percent(12);
+  failures_ = roll_.percent(12) && !grouped();
+  atomics_ = !failures_ && (grouped() || result_.seed % 7 == 0); // items above a failing one may have run
   statements_left_ = control_ ? roll_.between(3, 10) : roll_.between(1, 3);
+  if (grouped()) statements_left_ += 3;
   result_.by_reference = roll_.percent(30);
   if (roll_.percent(20)) result_.options = ".timeout = std::chrono::hours(1), ";
 
@@ -31,6 +33,7 @@ kernel generator::run() {
   for (int k = roll_.between(1, 3); k > 0; --k) inputs_.push_back(declare_input(element_type()));
   outputs_.push_back(declare_output(element_type(), roll_.one_of({1, 1, 1, 2, 3, 4, 0})));
   declare_variables();
+  if (grouped()) declare_shared_memory();
 
   result_.body = block(0);
   std::vector<node>& statements = result_.body.children;
@@ -57,7 +60,7 @@ void generator::choose_launch() {
     result_.locals.push_back({name, node("const $0 $1 = $2;", {type, name, formula})});
   };
 
-  if (rank > 1 && roll_.percent(25)) {
+  if (rank > 1 && !grouped() && roll_.percent(25)) {
     result_.parameters = type + " i";
     result_.extents = "n";
     local("z", "i / (h * w)");
@@ -72,6 +75,7 @@ void generator::choose_launch() {
     result_.extents += comma + along.extent;
   }
   local("i", rank == 1 ? "x" : rank == 2 ? "y * w + x" : "(z * h + y) * w + x");
+  if (grouped()) choose_groups();
 }
 
 void generator::declare_scalars() {
@@ -200,6 +204,9 @@ void generator::choose_sizes() {
     const int w = roll_.between(20, 150), d = axes_.size() > 2 ? 3 : 1;
     result_.sizes.push_back({d, large / w / d + 1, w});
   }
+  for (std::array<int, 3>& size : result_.sizes)
+    for (int k = 0; k < 3; ++k)
+      size[k] = (size[k] + whole_groups_[k] - 1) / whole_groups_[k] * whole_groups_[k];
   // The first launch steers the compiler's guesses.
   std::swap(result_.sizes.front(), result_.sizes[roll_.one_of({0, 1, 2, 3, 4, 4, 5, 5, 5})]);
 }

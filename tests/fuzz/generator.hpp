@@ -43,6 +43,7 @@ struct counter {
   bool uniform = false;
   std::string below{};  ///< if not empty, the counter is at least 0 and less than this
   bool centred = false; ///< runs over the neighbours of a coordinate
+  bool meets = false;   ///< its loop may hold barriers, so that items may not leave it one by one
 };
 
 /// So that a seed gives one kernel under any compiler, an expression makes at most one random choice, unless
@@ -97,7 +98,7 @@ private:
   std::string access_pattern(const buffer& to);
 
   // statements.cpp
-  node block(int count);
+  node block(int count, bool converged = false);
   node statement();
   node assignment();
   node store();
@@ -112,6 +113,18 @@ private:
   node failure(node when);
   variable integer_variable() const { return variables_.front(); }
 
+  // groups.cpp
+  bool grouped() const { return result_.seed % 5 == 0; }
+  void choose_groups();
+  void declare_shared_memory();
+  node atomic_update();
+  node post();
+  node meeting();
+  node collective();
+  node group_condition();
+  node meeting_branch();
+  node meeting_loop();
+
   dice roll_;
   kernel result_;
   int names_ = 0;
@@ -121,11 +134,14 @@ private:
   std::vector<variable> scalars_, variables_;
   std::vector<buffer> inputs_, outputs_;
   int control_ = 0; ///< the percentage of statements that hold others
-  bool exits_ = false, failures_ = false;
+  bool exits_ = false, failures_ = false, atomics_ = false;
+  std::array<int, 3> whole_groups_{1, 1, 1}; ///< the sizes are multiples of these
+  std::string board_type_;
   int statements_left_ = 0;
 
   // Where the next fragment goes.
   bool uniform_ = false;
+  bool converged_ = true; ///< all live items of a group get there together
   std::vector<counter> counters_;
   std::vector<std::string> labels_;
   int nesting_ = 0;

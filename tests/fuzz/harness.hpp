@@ -1,10 +1,13 @@
 // What generated kernels are built against.
 #pragma once
 
+#include "host_item.hpp"
+
 #include <ferry/ferry.hpp>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -59,6 +62,19 @@ T to_integer(Real number) {
   return number > Real(limits::min()) && number < Real(limits::max()) ? T(number) : T(1);
 }
 
+/// Associative and not commutative: each operand is a 16-bit factor and a 16-bit term.
+struct compose {
+  u32 operator()(u32 a, u32 b) const { return (a >> 16) * (b >> 16) << 16 | u16(a * (b >> 16) + b); }
+};
+
+/// A lane that has returned gives 0.
+template <class Lanes>
+u32 shuffle_live(const Lanes& lanes, u32 value, u32 source) {
+  const u64 live = lanes.ballot(true);
+  const u32 other = lanes.shuffle(value, source);
+  return live >> source % lanes.size() & 1 ? other : 0;
+}
+
 /// One kernel at one size. It makes the data, and checks the launch against the host loop.
 /// A `layout` lists the types of an element's fields, as in "u8 f32". Data depends on the name alone, and so
 /// stays the same while a kernel shrinks.
@@ -105,6 +121,18 @@ public:
         f(item_ / w, item_ % w);
       else
         f(item_ / w / h, item_ / w % h, item_ % w);
+    };
+    compare(Rank, action(on_host), action(in_ferry));
+  }
+
+  /// As many groups as cover `extents`.
+  template <int Rank, class F>
+  void launch_groups(ferry::shape<Rank> extents, ferry::shape<Rank> size, const F& f,
+                     const ferry::options& options = {}) {
+    for (int axis = 0; axis < Rank; ++axis) extents[axis] = (extents[axis] + size[axis] - 1) / size[axis];
+    const auto in_ferry = [&] { ferry::for_each_group(extents, size, f, options); };
+    const auto on_host = [&] {
+      if (item_ == 0) run_host_groups(extents, size, f);
     };
     compare(Rank, action(on_host), action(in_ferry));
   }

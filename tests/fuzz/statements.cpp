@@ -6,17 +6,23 @@
 
 namespace fuzz {
 
-node generator::block(int count) {
+node generator::block(int count, bool converged) {
   node made = as(role::block, "");
+  const bool before = std::exchange(converged_, converged);
   ++nesting_;
   for (int k = 0; k < count && (k == 0 || statements_left_ > 0); ++k) made.children.push_back(statement());
   --nesting_;
+  converged_ = before;
   return made;
 }
 
 node generator::statement() {
   --statements_left_;
   const auto choose = [&] {
+    if (grouped() && converged_ && roll_.percent(50)) return meeting();
+    if (grouped() && roll_.percent(12)) return post();
+    if (atomics_ && roll_.percent(grouped() ? 15 : 30)) return atomic_update();
+
     if (exits_ && roll_.percent(22)) return roll_.percent(60) || nesting_ > 2 ? opaque_call() : try_block();
     if (failures_ && roll_.percent(20))
       return failure(
@@ -137,7 +143,7 @@ node generator::loop() {
 
 node generator::loop_around(node header, counter count, int trips) {
   header.binds = {count.name, "break", "continue"};
-  const bool labelled = roll_.percent(35);
+  const bool meets = count.meets, labelled = !meets && roll_.percent(35);
   if (labelled) {
     labels_.push_back(fresh("done"));
     header.binds.push_back(labels_.back());
@@ -146,7 +152,7 @@ node generator::loop_around(node header, counter count, int trips) {
   counters_.push_back(std::move(count));
   const int outer_trips = std::exchange(trips_, trips_ * trips);
   most_trips_ = std::max(most_trips_, trips_);
-  header.children[1] = block(roll_.between(1, 4));
+  header.children[1] = block(roll_.between(1, 4), meets);
   trips_ = outer_trips;
   counters_.pop_back();
   if (labelled) labels_.pop_back();
@@ -171,7 +177,8 @@ node generator::long_loop() {
 
 node generator::jump() {
   std::string where = "return;";
-  if (!counters_.empty() && roll_.percent(85)) where = roll_.one_of({"break;", "continue;"});
+  if (!counters_.empty() && !counters_.back().meets && roll_.percent(85))
+    where = roll_.one_of({"break;", "continue;"});
   if (!labels_.empty() && roll_.percent(60)) where = "goto " + roll_.one_of(labels_) + ";";
   node before = block(0);
   if (roll_.percent(50))

@@ -75,15 +75,17 @@ std::set<std::string> words_of(const std::string& text) {
 
 std::string print(const kernel& k, std::uint64_t number) {
   std::string body = statements_of(k.body);
-  body.insert(0, needed(k.locals, body));
+  body.insert(0, k.prologue + needed(k.locals, body));
 
   const std::set<std::string> used = words_of(body);
   std::string captures = k.by_reference ? "&" : "=";
   for (const std::string& name : k.captured_otherwise)
     if (used.contains(name)) captures += (k.by_reference ? ", " : ", &") + name;
 
-  const std::string launch = "t.launch<" + std::to_string(k.launch_rank) + ">({" + k.extents + "}, [" +
-                             captures + "](" + k.parameters + ") {\n" + indented(body) + "}" +
+  const std::string launch = (k.group_size.empty() ? "t.launch<" : "t.launch_groups<") +
+                             std::to_string(k.launch_rank) + ">({" + k.extents +
+                             (k.group_size.empty() ? "" : "}, {" + k.group_size) + "}, [" + captures + "](" +
+                             k.parameters + ") {\n" + indented(body) + "}" +
                              (k.options.empty() ? "" : ", {" + k.options + "}") + ");\n";
   std::string sizes;
   for (const auto [d, h, w] : k.sizes)

@@ -47,7 +47,8 @@ struct kernel {
   std::vector<std::string> captured_otherwise;
   int launch_rank = 1;
   std::string parameters, extents;
-  std::string options; ///< the members of its `ferry::options`
+  std::string group_size, prologue; ///< of a kernel that runs in groups
+  std::string options;              ///< the members of its `ferry::options`
   node body{""};
   std::vector<std::array<int, 3>> sizes; ///< d, h and w of each launch
 };

@@ -147,7 +147,7 @@ TEST(shared, a_histogram) {
 }
 
 TEST(shared, spin_locks_make_progress) {
-  has_exits_on_gpus();
+  has_waits();
   const auto got = results_of(3, 70, [](item1 it) {
     auto s = ferry::shared<int>(it, 2);
     const std::atomic_ref lock(s[0]);
@@ -155,6 +155,21 @@ TEST(shared, spin_locks_make_progress) {
     }
     s[1] += 2;
     lock.store(0, std::memory_order_release);
+    it.barrier();
+    return s[1];
+  });
+  expect_each(got, [](index_t) { return 140; });
+}
+
+TEST(shared, a_lock_made_of_an_update_loop) {
+  has_waits();
+  const auto got = results_of(3, 70, [](item1 it) {
+    auto s = ferry::shared<int>(it, 2);
+    const std::atomic_ref lock(s[0]);
+    for (int seen = 0; !lock.compare_exchange_weak(seen, seen | 1) || seen & 1;) {
+    }
+    s[1] += 2;
+    lock = 0;
     it.barrier();
     return s[1];
   });

@@ -3,7 +3,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 ferry_add_test(kernels EVERY_WIDTH SOURCES atomics_test.cpp captures_test.cpp control_flow_test.cpp
                division_test.cpp eigen_test.cpp half_test.cpp large_launches_test.cpp library_types_test.cpp
                masked_lanes_test.cpp memory_test.cpp numbers_test.cpp
-               private_arrays_test.cpp reductions_test.cpp rows_test.cpp sizes_test.cpp stencils_test.cpp
+               private_arrays_test.cpp reductions_test.cpp rows_test.cpp sizes_test.cpp stencils_test.cpp tables_test.cpp
                ../maths/kernels_test.cpp)
 target_link_libraries(kernels PRIVATE Eigen3::Eigen)
 

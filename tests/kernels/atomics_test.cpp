@@ -151,8 +151,60 @@ TEST(atomics, a_nan_gives_way_to_a_number) {
   EXPECT_EQ(high, -1);
 }
 
-TEST(atomics, a_spin_lock_does_not_run_in_lockstep) {
+TEST(atomics, floats_keep_their_subnormals) {
+  constexpr float least = std::numeric_limits<float>::denorm_min();
+  const ferry::array<float> sums{0, 3 * least, 1};
+  const counts counted;
+  ferry::for_each(items, [=](index_t i) {
+    ferry::atomic_add(sums[0], least);
+    std::atomic_ref(sums[1]).fetch_sub(0.0F * float(i));
+    std::atomic_ref(sums[2]) -= 0.25F;
+  });
+  counted.expect_vectorized();
+  EXPECT_EQ(sums.to_vector(), (std::vector{items * least, 3 * least, 1 - items * 0.25F}));
+}
+
+template <class T>
+void check_turns_at_shared_addresses() {
+  const auto bin = [](index_t i) { return i / 64 % 2 ? hash(i) % 3 : i / 11 % 3; };
+  const ferry::array<T> counters(3);
+  const auto tickets = ferry::generate(
+      items, [=](index_t i) { return i % 7 ? ferry::atomic_add(counters[bin(i)], T(1)) : T(-1); });
+  std::vector<T> taken[3];
+  for (index_t i = 0; i < items; ++i)
+    if (i % 7) taken[bin(i)].push_back(tickets[i]);
+  for (int k = 0; k < 3; ++k) {
+    std::ranges::sort(taken[k]);
+    ASSERT_EQ(counters[k], T(taken[k].size()));
+    for (std::size_t turn = 0; turn < taken[k].size(); ++turn) ASSERT_EQ(taken[k][turn], T(turn));
+  }
+}
+
+TEST(atomics, lanes_that_happen_to_share_an_address_take_turns) {
+  check_turns_at_shared_addresses<int>();
+  check_turns_at_shared_addresses<double>();
+}
+
+TEST(atomics, a_failure_under_a_spin_lock_is_that_of_the_serial_loop) {
+
   has_exits_on_gpus();
+  int locked = 0;
+  const ferry::array<int> counts(300);
+  struct guard {
+    std::atomic_ref<int> flag;
+    ~guard() { flag.store(0); }
+  };
+  const auto count = [&](index_t i) {
+    while (std::atomic_ref(locked).exchange(1) != 0) {
+    }
+    const guard held{std::atomic_ref(locked)};
+    ++counts[i];
+  };
+  expect_error<ferry::bounds_error>([&] { ferry::for_each(items, count); }, {"in work item 300"});
+}
+
+TEST(atomics, a_spin_lock_does_not_run_in_lockstep) {
+  has_waits();
   std::atomic_flag locked;
   index_t total = 0;
   const counts counted;

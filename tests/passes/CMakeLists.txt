@@ -22,6 +22,7 @@ function(ferry_add_pass_test name form)
 endfunction()
 
 ferry_add_pass_test(interior ir avx512)
+ferry_add_pass_test(groups ir avx512)
 ferry_add_pass_test(memory ir avx512)
 ferry_add_pass_test(suspend ir avx512)
 ferry_add_pass_test(instruction_sets assembly avx512 avx2 sse neon)

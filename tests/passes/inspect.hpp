@@ -51,17 +51,32 @@ public:
   void show(const char* name, ferry::shape<Rank> extents, const F& f,
             ferry::detail::launch_facts facts = {}) const {
     facts.rank = Rank;
-    const ferry::detail::stage* code = ferry::detail::map_kernel<Rank, void>(name, extents, f).map.code;
-    const plain_view view(*code, &f);
-    ferry::detail::compile_request request{.code = code,
-                                           .view = &view,
-                                           .facts = facts,
-                                           .cache_bytes = 32 << 20,
-                                           .fix_short_rows = true,
-                                           .target = target_,
+    compile(name, ferry::detail::map_kernel<Rank, void>(name, extents, f).map.code, &f, extents, facts);
+  }
 
-                                           .assembly = true,
-                                           .keep_ir = ir_};
+  /// The same for 64 groups of `size` items.
+  template <class F>
+  void show_groups(const char* name, std::uint16_t size, const F& f) const {
+    compile(name, ferry::detail::bind_stage<&ferry::detail::group_stage<1, const F>>(f).code, &f,
+            ferry::shape(64 * size), {.grouped = true, .group_size = {1, 1, size}});
+  }
+
+private:
+  template <int Rank>
+  void compile(const char* name, const ferry::detail::stage* code, const void* closure,
+               ferry::shape<Rank> extents, const ferry::detail::launch_facts& facts) const {
+    const plain_view view(*code, closure);
+    ferry::detail::compile_request request{
+        .code = code,
+        .view = &view,
+        .group_size = {1, 1, std::max<ferry::index_t>(facts.group_size[2], 1)},
+        .facts = facts,
+        .cache_bytes = 32 << 20,
+        .fix_short_rows = true,
+        .target = target_,
+
+        .assembly = true,
+        .keep_ir = ir_};
     for (int axis = 0; axis < Rank; ++axis) request.extents.at(3 - Rank + axis) = extents[axis];
     ferry::detail::compile_result result;
     compiler_->compile(request, result);
@@ -72,7 +87,6 @@ public:
     std::printf("frame: %zu bytes\n%s\n", result.frame_size, (ir_ ? result.ir : result.code).c_str());
   }
 
-private:
   const ferry::detail::compiler_interface* compiler_;
   ferry::detail::instruction_set target_;
   bool ir_;

@@ -22,15 +22,16 @@ add_dependencies(stored stored_scenarios helper_2 ferry++ ferry_tool stand_in)
 # The suite again, with every value that is worth it compiled in.
 ferry_register_test(kernels.specialized kernels --gtest_brief=1)
 ferry_register_test(errors.specialized errors --gtest_brief=1)
+ferry_register_test(groups.specialized groups --gtest_brief=1)
 ferry_register_test(fuzz.specialized fuzz_kernels --parallel)
-set_tests_properties(kernels.specialized errors.specialized fuzz.specialized
+set_tests_properties(kernels.specialized errors.specialized groups.specialized fuzz.specialized
                      PROPERTIES ENVIRONMENT FERRY_SPECIALIZE=always)
 
 # And precompiled, with no compiler.
 set(precompiled "${ferry_tests_folder}/support/precompiled.sh" "${FERRY_PREFIX}")
 ferry_register_test(runtime.precompiled ${precompiled} cpu:native "$<TARGET_FILE:runtime>" --gtest_brief=1
                     --gtest_filter=-settings.*:log.*:*_main:*_leak) # those run another program
-foreach(name IN ITEMS kernels errors data linking_static huge_sizes)
+foreach(name IN ITEMS kernels errors data groups linking_static huge_sizes)
   ferry_register_test(${name}.precompiled ${precompiled} cpu:native "$<TARGET_FILE:${name}>" --gtest_brief=1)
 endforeach()
 ferry_register_test(errors.precompiled.cuda_stand_in ${precompiled} cuda:sm_75,cpu:native "$<TARGET_FILE:errors>"

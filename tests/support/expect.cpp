@@ -42,6 +42,8 @@ bool is_precompiled() { return std::getenv("TEST_IS_PRECOMPILED") != nullptr; }
 
 void has_exits_on_gpus() { exits_expected = true; }
 
+void has_waits() { exits_expected = ferry::default_device().kind() != ferry::device_kind::cuda; }
+
 void fail(const std::string& message, place where) {
   ADD_FAILURE_AT(where.file_name(), static_cast<int>(where.line())) << message;
 }

@@ -32,6 +32,9 @@ inline index_t unless_precompiled(index_t compilations) { return is_precompiled(
 /// then fails if none does.
 void has_exits_on_gpus();
 
+/// The same for items that wait for each other, which only CUDA's threads can.
+void has_waits();
+
 /// How a kernel must be compiled for the CPU. With FERRY_DISABLE=simd, all are scalar.
 enum class lanes { vector, scalar, any };
 

@@ -41,6 +41,8 @@ using device_pointer = std::uint64_t;
   X(load_module, cuModuleLoadDataEx, hipModuleLoadDataEx, handle*, const void*, unsigned, int*, void**)      \
   X(unload_module, cuModuleUnload, hipModuleUnload, handle)                                                  \
   X(find_function, cuModuleGetFunction, hipModuleGetFunction, handle*, handle, const char*)                  \
+  X(find_variable, cuModuleGetGlobal_v2, hipModuleGetGlobal, device_pointer*, std::size_t*, handle,          \
+    const char*)                                                                                             \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor,                                                  \
     hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, int*, handle, int, std::size_t)                      \
   X(launch, cuLaunchKernel, hipModuleLaunchKernel, handle, unsigned, unsigned, unsigned, unsigned, unsigned, \

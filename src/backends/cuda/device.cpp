@@ -1,6 +1,7 @@
 #include "backends/cuda/device.hpp"
 
 #include "backends/cuda/stream.hpp"
+#include "common/gpu_abi.hpp"
 
 #include <ferry/error.hpp>
 
@@ -60,7 +61,7 @@ public:
     auto code = std::make_unique<loaded_module>();
     code->image = image;
     connect().run([&] {
-      handle loaded = load_image(code->image);
+      handle loaded = code->loaded = load_image(code->image);
       for (const std::string& entry : entries) {
         const result found = api_.find_function(&code->functions.emplace_back(), loaded, entry.c_str());
         if (found == success) continue;
@@ -69,6 +70,17 @@ public:
       }
     });
     return code;
+  }
+
+  device_address tables_of(const gpu_module& code) override {
+    if (description_.spec.format != gpu_format::ptx) return {};
+    device_pointer start = 0;
+    std::size_t bytes = 0;
+    connect().run([&] {
+      api_.check(api_.find_variable, &start, &bytes, static_cast<const loaded_module&>(code).loaded,
+                 tables_symbol);
+    });
+    return {as_pointer(start)};
   }
 
   int resident_groups(const gpu_module& code, int group_size) override {

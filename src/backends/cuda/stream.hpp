@@ -10,6 +10,7 @@ inline constexpr std::size_t staging_bytes = std::size_t{2} << 20;
 
 struct loaded_module final : gpu_module {
   std::string image; ///< HIP may go on reading it after the load
+  handle loaded = nullptr;
   std::vector<handle> functions;
 };
 

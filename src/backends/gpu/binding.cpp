@@ -168,10 +168,24 @@ void binding::send(channel& line, bool may_skip) {
       buffer = program_.constants[k].address() + std::bit_cast<std::uintptr_t>(bound.origin) % gpu_alignment;
     }
   }
+  if (program_.tables.buffer) copy_tables(line);
   if (total_array_)
     total = address_on(*total_array_, line.context) + total_array_->range_of(use_.launch.work.out, 0).first;
   if (program_.may_give_up() || (skipped_ && !program_.source.compiled.exits.empty()))
     for (bound_root& bound : roots_) save(bound, line);
+}
+
+void binding::copy_tables(channel& line) {
+  if (!using_tables_) using_tables_ = std::unique_lock(program_.tables_mutex);
+  buffers[tables_buffer] = program_.tables;
+  for (std::size_t place = 0; const auto [number, is_constant] : program_.code.tables) {
+    const bound_root& bound = roots_[number];
+    if (is_constant && bound.bytes.size > 0)
+      line.stream->copy(program_.tables +
+                            (place + std::bit_cast<std::uintptr_t>(bound.origin) % gpu_alignment),
+                        buffers[first_root_buffer + number], bound.bytes.size);
+    place += table_stride;
+  }
 }
 
 void binding::keep(channel& line, bool completed) {

@@ -52,6 +52,7 @@ private:
   bool is_read(const bound_root& bound) const;
   region overwritten(const bound_root& bound) const;
   void send_array(bound_root& bound, channel& line, bool may_skip);
+  void copy_tables(channel& line);
   void save(bound_root& bound, channel& line) const;
 
   const gpu_program& program_;
@@ -60,6 +61,7 @@ private:
   std::vector<host_copy> copies_;
   array_storage* total_array_ = nullptr;
   claim claim_;
+  std::unique_lock<std::mutex> using_tables_;
   bool possible_ = true, skipped_ = false;
 };
 

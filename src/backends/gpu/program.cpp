@@ -18,6 +18,10 @@ gpu_program::gpu_program(const variant& compiled, gpu_context& device)
   for (const gpu_entry& entry : code.entries) names.push_back(entry.name);
   module = device.driver.load(compiled.compiled.code, names);
 
+  if (std::ranges::any_of(code.tables, &gpu_code::table::is_constant)) {
+    tables = device.driver.tables_of(*module);
+    if (!tables.buffer) tables = (own_tables_ = device.allocate(all_table_bytes)).address();
+  }
   constants.resize(code.roots.size());
   for (std::size_t k = 0; k < code.roots.size(); ++k) {
     const gpu_root& root = code.roots[k];
@@ -73,9 +77,16 @@ bool gpu_guards_hold(const variant& source, const stage_use& use) {
   const bool lenient = source.from == variant::source::program; // see `variant::fits`
   if (source.compiled.on_host) return true;
   if ((use.launch.count >= code.many_items) != code.large && !lenient) return false;
+  const auto allows = [&](bool assumed, bool is) { return assumed == is || (lenient && is); };
+  for (const auto [number, is_constant] : code.tables) {
+    const gpu_root& root = code.roots[number];
+    const index_t bytes = root.from == gpu_root::source::capture
+                              ? region_of(source.code->captures, root.of, use.bound.closure).size
+                              : index_t(root.bytes);
+    if (!allows(is_constant, code.takes_table(bytes, use.launch.count))) return false;
+  }
   if (code.multiples.empty() && code.pointers.empty()) return true;
   const word_list words = words_for(source, use);
-  const auto allows = [&](bool assumed, bool is) { return assumed == is || (lenient && is); };
   return allows(code.aligned,
                 std::ranges::all_of(code.multiples,
                                     [&](const auto& guard) { return words[guard.word] % guard.of == 0; })) &&

@@ -30,6 +30,10 @@ public:
   std::unique_ptr<gpu_module> module;
   std::vector<device_block> constants; ///< for each root, its bytes if they never change
 
+  /// Its constant memory, if it has tables. One launch at a time uses that.
+  device_address tables;
+  mutable std::mutex tables_mutex;
+
   // A kernel that keeps giving up is tried on the device less and less often.
   mutable std::atomic<unsigned> times_given_up{0}, launches_to_skip{0};
   mutable std::atomic<std::int32_t> last_exit{1};
@@ -37,6 +41,7 @@ public:
 
 private:
   bool may_give_up_;
+  device_block own_tables_;
 };
 
 } // namespace ferry::detail::gpu

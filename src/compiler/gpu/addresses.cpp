@@ -2,6 +2,7 @@
 
 #include "common/cpu_abi.hpp"
 #include "compiler/gpu/portable_ir.hpp"
+#include "compiler/gpu/tables.hpp"
 #include "compiler/passes/private_memory.hpp"
 #include "compiler/passes/suspend.hpp"
 
@@ -248,7 +249,10 @@ private:
     if (!certain || homes.size() > 1) return search(access, homes, certain);
     Value* offset = distance(pointer, homes[0]);
     IRBuilder<> build(&instruction);
-    instruction.setOperand(operand, build.CreatePtrAdd(base_of(build, homes[0]), offset));
+    Value* table = homes[0].variable
+                       ? nullptr
+                       : table_start(k_, build, homes[0].root, [&] { return origin(build, homes[0]); });
+    instruction.setOperand(operand, build.CreatePtrAdd(table ? table : base_of(build, homes[0]), offset));
   }
 
   /// Picks the home that holds the access. Homes that overlap share their memory on the device too.

@@ -101,7 +101,8 @@ private:
       build_.CreateStore(build_.getInt32(safepoint_budget), budget);
       Value* stops = build_.CreateCall(
           k_.module->getOrInsertFunction(stop_hook, build_.getInt1Ty(), build_.getInt64Ty()),
-          argument(version, parameter::count));
+          k_.items_wait ? static_cast<Value*>(build_.getInt64(detail::combining_key + 1))
+                        : argument(version, parameter::count));
       build_.SetInsertPoint(call);
       PHINode* result = build_.CreatePHI(build_.getInt1Ty(), 2);
       result->addIncoming(build_.getFalse(), usual);

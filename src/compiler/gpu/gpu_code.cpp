@@ -4,6 +4,7 @@
 #include "compiler/gpu/entries.hpp"
 #include "compiler/gpu/portable_ir.hpp"
 #include "compiler/gpu/strides.hpp"
+#include "compiler/gpu/tables.hpp"
 #include "compiler/groups/gpu_meetings.hpp"
 #include "compiler/passes/exits.hpp"
 
@@ -28,7 +29,7 @@ void raise_alignment(optimizer& passes, Function& entry) {
   ScalarEvolution& evolution = passes.fresh_analyses().getResult<ScalarEvolutionAnalysis>(entry);
   for (Instruction& access : instructions(entry)) {
     if (!isa<LoadInst, StoreInst>(access) ||
-        !is_contained({global_space, shared_space}, getLoadStoreAddressSpace(&access)))
+        !is_contained({global_space, shared_space, constant_space}, getLoadStoreAddressSpace(&access)))
       continue;
     const unsigned zeros = evolution.getMinTrailingZeros(evolution.getSCEV(address_of(access)));
     const Align known(std::uint64_t(1) << std::min(zeros, Log2_64(detail::gpu_alignment)));
@@ -52,6 +53,7 @@ void lower(kernel& k) {
   const gpu_target target(*k.request.gpu);
   k.result.frame_size = std::max(k.result.frame_size, sizeof(std::int32_t));
   root_table roots(k);
+  choose_tables(k, roots);
   if (k.request.facts.combine) separate_combine(k);
   if (!k.request.facts.grouped) find_coverage(k, roots);
   const gpu_layout layout = lay_out_threads(k, target, roots);
@@ -74,6 +76,12 @@ void lower(kernel& k) {
   k.result.code = target.emit(k, passes);
 
   const detail::gpu_code& code = k.result.gpu;
+  for (const auto [root, is_constant] : code.tables)
+    if (const gpu_root& table = code.roots[root]; is_constant)
+      k.note((table.from == gpu_root::source::capture && *k.request.code->captures[table.of].name
+                  ? "'" + std::string(k.request.code->captures[table.of].name) + "'"
+                  : "a table") +
+             " is in constant memory");
   if (k.request.facts.grouped)
     return k.note(Twine(k.result.groups.shared_bytes) + " bytes of shared memory a group");
   k.note(std::to_string(code.group_size) +

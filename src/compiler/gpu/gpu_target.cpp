@@ -1,5 +1,6 @@
 #include "compiler/gpu/gpu_target.hpp"
 
+#include "compiler/gpu/atomics.hpp"
 #include "compiler/gpu/portable_ir.hpp"
 #include "compiler/ir_tools.hpp"
 #include "compiler/opencl/opencl.hpp"
@@ -19,7 +20,6 @@ using detail::gpu_format;
 
 /// The PTX of the newest of these that a card has. Its driver compiles that for the card itself.
 constexpr unsigned ptx_architectures[] = {90, 89, 87, 86, 80, 75, 72, 70, 62, 61, 60, 53, 52, 50};
-constexpr unsigned first_with_ordered_atomics = 70;
 
 /// Every driver of ROCm 5 and later loads it.
 constexpr unsigned code_object_version = 400;
@@ -57,26 +57,20 @@ void replace_primitive(Module& module, const char* name, Intrinsic::ID intrinsic
                     [&](IRBuilderBase& build, CallBase&) { return build.CreateIntrinsic(intrinsic, {}); });
 }
 
-void set_atomic_scopes(Module& module, StringRef of_device, StringRef of_group) {
-  for (Function& function : module)
-    for (Instruction& instruction : instructions(function)) {
-      if (!instruction.isAtomic()) continue;
-      const bool is_shared = any_of(instruction.operands(), [&](const Value* operand) {
-        return operand->getType() == PointerType::get(module.getContext(), shared_space);
-      });
-      setAtomicSyncScopeID(&instruction,
-                           module.getContext().getOrInsertSyncScopeID(is_shared ? of_group : of_device));
-    }
-}
-
-/// Old cards order memory only by fences.
-void fence_ordered_access(Instruction& access) {
-  auto* load = dyn_cast<LoadInst>(&access);
-  auto* store = dyn_cast<StoreInst>(&access);
-  if (!(load || store) || !isStrongerThanMonotonic(load ? load->getOrdering() : store->getOrdering())) return;
-  load ? load->setOrdering(AtomicOrdering::Monotonic) : store->setOrdering(AtomicOrdering::Monotonic);
-  for (Instruction* before : {&access, access.getNextNode()})
-    IRBuilder<>(before).CreateFence(AtomicOrdering::SequentiallyConsistent);
+/// A pointer to constant memory cannot be a parameter.
+void use_own_constant_memory(Function& entry) {
+  for (Argument& passed : entry.args()) {
+    if (passed.getType() != PointerType::get(entry.getContext(), constant_space)) continue;
+    Type* bytes = ArrayType::get(Type::getInt8Ty(entry.getContext()), detail::all_table_bytes);
+    passed.replaceAllUsesWith(entry.getParent()->getOrInsertGlobal(detail::tables_symbol, bytes, [&] {
+      auto* tables =
+          new GlobalVariable(*entry.getParent(), bytes, false, GlobalValue::ExternalLinkage,
+                             Constant::getNullValue(bytes), detail::tables_symbol, nullptr,
+                             GlobalValue::NotThreadLocal, constant_space, /*isExternallyInitialized=*/true);
+      tables->setAlignment(Align(detail::gpu_alignment));
+      return tables;
+    }));
+  }
 }
 
 /// The least and the greatest.
@@ -108,18 +102,17 @@ void lower_for_ptx(kernel& k) {
         call.getType());
   });
   for (Function& function : module) {
-    if (ptx_architecture(k.request.gpu->architecture) < first_with_ordered_atomics)
-      for (Instruction* instruction : all_of_type(function)) fence_ordered_access(*instruction);
     if (!function.hasFnAttribute(group_size_attribute)) continue;
     function.setCallingConv(CallingConv::PTX_Kernel);
+    use_own_constant_memory(function);
     function.addFnAttr("nvvm.maxntid", std::to_string(group_sizes_of(function).second));
   }
-  set_atomic_scopes(module, "device", "block");
+  settle_ptx_atomics(module, has_independent_threads(*k.request.gpu));
 }
 
 void lower_for_amdgpu(kernel& k, unsigned lanes) {
   Module& module = *k.module;
-  set_atomic_scopes(module, "agent", "workgroup");
+  settle_amdgpu_atomics(module);
   replace_primitive(module, primitive::thread, Intrinsic::amdgcn_workitem_id_x);
   replace_primitive(module, primitive::group, Intrinsic::amdgcn_workgroup_id_x);
   replace_primitive(module, primitive::barrier, [&](IRBuilderBase& build, CallBase&) {
@@ -166,6 +159,10 @@ void lower_for_amdgpu(kernel& k, unsigned lanes) {
 }
 
 } // namespace
+
+bool has_independent_threads(const detail::gpu_spec& spec) {
+  return spec.format == gpu_format::ptx && ptx_architecture(spec.architecture) >= 70;
+}
 
 gpu_target::gpu_target(const detail::gpu_spec& spec) : machine(make_gpu_machine(spec)) {
   if (spec.format == gpu_format::ptx) lanes = 32;

@@ -4,6 +4,9 @@
 
 namespace ferry::compiler {
 
+/// Whether a thread that waits keeps no other from running, as on NVIDIA's cards from Volta on.
+bool has_independent_threads(const detail::gpu_spec& spec);
+
 /// The thin part of a GPU's compiler: its code generator, and its names for the primitives.
 class gpu_target {
 public:

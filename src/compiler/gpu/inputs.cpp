@@ -7,7 +7,8 @@
 namespace ferry::compiler {
 namespace {
 
-constexpr const char *word_function = "ferry_word", *buffer_function = "ferry_buffer";
+constexpr const char *word_function = "ferry_word", *buffer_function = "ferry_buffer",
+                     *tables_function = "ferry_constant_buffer";
 constexpr std::size_t word_bytes = 8, buffer_bytes = 16;
 constexpr auto first_invariant = static_cast<unsigned>(parameter::first_invariant);
 
@@ -39,7 +40,7 @@ std::uint64_t known_factor(const detail::gpu_code& code, std::uint32_t word) {
 }
 
 bool is_aligned(kernel& k, std::uint32_t buffer) {
-  if (buffer < detail::first_root_buffer) return false;
+  if (buffer < detail::first_root_buffer) return buffer == detail::tables_buffer;
   const std::uint32_t root = buffer - detail::first_root_buffer;
   const detail::gpu_code& code = k.result.gpu;
   if (code.roots[root].from == gpu_root::source::result) return true;
@@ -78,7 +79,8 @@ Value* read_word(IRBuilderBase& build, std::uint32_t word) {
 }
 
 Value* read_buffer(IRBuilderBase& build, std::uint32_t buffer) {
-  return ask(build, buffer_function, build.getPtrTy(global_space), buffer);
+  return buffer == detail::tables_buffer ? ask(build, tables_function, build.getPtrTy(constant_space), buffer)
+                                         : ask(build, buffer_function, build.getPtrTy(global_space), buffer);
 }
 
 void read_invariants(kernel& k, Function& version) {
@@ -95,6 +97,7 @@ void read_invariants(kernel& k, Function& version) {
 
 void make_parameters(kernel& k, Function& entry, detail::gpu_entry& listed) {
   auto buffers = requests(entry, buffer_function);
+  buffers.merge(requests(entry, tables_function));
   const auto words = requests(entry, word_function);
   const std::size_t limit = k.request.gpu->max_parameter_bytes;
   if (buffers.size() * buffer_bytes + words.size() * word_bytes > limit) buffers[detail::spilled_buffer];
@@ -107,7 +110,9 @@ void make_parameters(kernel& k, Function& entry, detail::gpu_entry& listed) {
     (listed.words.size() < room ? listed.words : listed.spilled_words).push_back(word);
 
   IRBuilder<> build(k.context);
-  SmallVector<Type*> types(buffers.size(), build.getPtrTy(global_space));
+  SmallVector<Type*> types;
+  for (const std::uint32_t buffer : listed.buffers)
+    types.push_back(build.getPtrTy(buffer == detail::tables_buffer ? constant_space : global_space));
   types.append(listed.words.size(), build.getInt64Ty());
   Function* made = Function::Create(FunctionType::get(build.getVoidTy(), types, false),
                                     GlobalValue::ExternalLinkage, "", *k.module);

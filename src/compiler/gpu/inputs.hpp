@@ -21,7 +21,7 @@ std::uint64_t sample_of(kernel& k, unsigned position);
 /// An `i64`.
 Value* read_word(IRBuilderBase& build, std::uint32_t word);
 
-/// A global pointer.
+/// A global pointer, or for the tables a constant one.
 Value* read_buffer(IRBuilderBase& build, std::uint32_t buffer);
 
 /// Makes a version of the item read its invariants that are numbers from words.

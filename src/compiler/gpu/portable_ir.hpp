@@ -1,8 +1,8 @@
 // The IR that the one GPU lowering hands to a target.
 //
-// Its entries are the functions with external linkage. Each returns void, takes global pointers and then
-// i64 words, and has `group_size_attribute`. Any other function is internal, takes and returns numbers only,
-// touches no memory but its own variables, and does not recurse.
+// Its entries are the functions with external linkage. Each returns void, takes global or constant pointers
+// and then i64 words, and has `group_size_attribute`. Any other function is internal, takes and returns
+// numbers only, touches no memory but its own variables, and does not recurse.
 //
 // Every pointer has one address space for good: there are no casts between spaces, no pointers in memory, and
 // no conversions between pointers and integers. The only global variables are byte arrays in shared memory.
@@ -19,7 +19,7 @@
 namespace ferry::compiler {
 
 /// Private memory is in the data layout's space for allocas.
-inline constexpr unsigned global_space = 1, shared_space = 3;
+inline constexpr unsigned global_space = 1, shared_space = 3, constant_space = 4;
 
 /// On an entry: the number of threads in each of its groups, or 0 for any number.
 inline constexpr const char* group_size_attribute = "ferry-group-size";

@@ -12,6 +12,7 @@ std::string space_of(const Type* pointer) {
   switch (pointer->getPointerAddressSpace()) {
   case global_space: return "global";
   case shared_space: return "local";
+  case constant_space: return "constant";
   default: return "private";
   }
 }

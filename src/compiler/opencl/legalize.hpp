@@ -55,7 +55,7 @@ unsigned group_size_of(const Function& entry);
 
 inline bool is_private(const Value* pointer) {
   const unsigned space = pointer->getType()->getPointerAddressSpace();
-  return space != global_space && space != shared_space;
+  return space != global_space && space != shared_space && space != constant_space;
 }
 
 /// Whether OpenCL has numbers of this type in memory.

@@ -17,6 +17,7 @@ words with_text(words before, StringRef text, ArrayRef<word> after) {
 word storage_of(const Type* pointer) {
   switch (pointer->getPointerAddressSpace()) {
   case global_space: return storage_class::cross_workgroup;
+  case constant_space: return storage_class::uniform_constant;
   case shared_space: return storage_class::workgroup;
   default: return storage_class::function;
   }

@@ -67,7 +67,7 @@ inline constexpr word none = 0, sequentially_consistent = 0x10, workgroup_memory
 }
 namespace scope { inline constexpr word device = 1, workgroup = 2; }
 namespace source_language { inline constexpr word opencl_c = 3; }
-namespace storage_class { inline constexpr word input = 1, workgroup = 4, cross_workgroup = 5, function = 7; }
+namespace storage_class { inline constexpr word uniform_constant = 0, input = 1, workgroup = 4, cross_workgroup = 5, function = 7; }
 // clang-format on
 
 } // namespace ferry::compiler::opencl::spirv

@@ -1,6 +1,7 @@
 #include "compiler/passes/exits.hpp"
 
 #include "common/cpu_abi.hpp"
+#include "compiler/gpu/gpu_target.hpp"
 #include "compiler/groups/calls.hpp"
 #include "compiler/groups/shared_memory.hpp"
 #include "compiler/ir_tools.hpp"
@@ -9,7 +10,10 @@
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace ferry::compiler {
 namespace {
@@ -70,6 +74,7 @@ bool uses_values(const Function& item, const BasicBlock& start) {
 }
 
 bool host_can_fail_it(const kernel& k, const BasicBlock& start) {
+  if (k.items_wait) return false;
   if (!k.request.gpu || !(k.request.facts.combine || k.request.facts.grouped)) return true;
   return !uses_values(*k.item, start) && (only_reports(start) || !shared_memory_escapes(*k.item));
 }
@@ -90,14 +95,25 @@ detail::exit_point describe_exit(const kernel& k, const BasicBlock& start, const
   return {k.where(*cause), cause_of(*cause)};
 }
 
-/// Whether it is the exchange of an update loop, which expects what its last try saw. It fails only because
-/// another item's has succeeded, and so waits for nobody.
-bool is_retried_exchange(const Instruction& read) {
-  if (!isa<AtomicCmpXchgInst>(read)) return false;
-  const auto seen = dependents({&read}, [](const Instruction& user) {
-    return !isa<ExtractValueInst, PHINode, BitCastInst, SelectInst>(user);
-  });
-  return seen.contains(cast<AtomicCmpXchgInst>(read).getCompareOperand());
+/// Whether each turn of the loop tries an exchange that expects what the last one saw, and a success ends it.
+/// A try then fails only because another item's has succeeded, so the loop waits for nobody.
+bool is_update_loop(const Loop& loop, const DominatorTree& tree) {
+  using namespace PatternMatch;
+  const BasicBlock* latch = loop.getLoopLatch();
+  return latch && any_of(loop.blocks(), [&](const BasicBlock* block) {
+           Value *tried = nullptr, *expected = nullptr;
+           BasicBlock *on_success = nullptr, *on_failure = nullptr;
+           if (!match(block->getTerminator(),
+                      m_Br(m_ExtractValue<1>(m_Value(tried)), on_success, on_failure)) ||
+               !isa<AtomicCmpXchgInst>(tried) || loop.contains(on_success) || !tree.dominates(block, latch))
+             return false;
+           match(cast<AtomicCmpXchgInst>(tried)->getCompareOperand(),
+                 m_CombineOr(m_BitCast(m_Value(expected)), m_Value(expected)));
+           const auto* turn = dyn_cast<PHINode>(expected);
+           const auto seen = m_ExtractValue<0>(m_Specific(tried));
+           return turn && turn->getParent() == loop.getHeader() &&
+                  match(turn->getIncomingValueForBlock(latch), m_CombineOr(seen, m_BitCast(seen)));
+         });
 }
 
 /// Whether an item can come back to the block before the rest of its group has had a turn.
@@ -110,16 +126,24 @@ bool repeats_alone(const BasicBlock& block) {
 /// An atomic or volatile read in a loop, through which the item may wait for another one.
 Instruction* find_spin(const kernel& k, const block_set& hot) {
   Function& item = *k.item;
+  const DominatorTree tree(item);
+  const LoopInfo loops(tree);
+  // Vector lanes that update one place would each fail once for every lane before them.
+  const auto always_ends = [&](const BasicBlock* block) {
+    const Loop* loop = loops.getLoopFor(block);
+    return (k.request.gpu || k.request.facts.grouped) && loop && is_update_loop(*loop, tree);
+  };
   for (auto component = scc_begin(&item); !component.isAtEnd(); ++component) {
     if (!component.hasCycle()) continue;
     for (BasicBlock* block : *component)
       for (Instruction& read : *block) {
         if (!hot.contains(block) || !(read.isAtomic() || read.isVolatile()) || read.use_empty()) continue;
-        if ((k.request.gpu || k.request.facts.grouped) && is_retried_exchange(read)) continue;
+
         if (k.request.facts.grouped && (needs_host(read) || !repeats_alone(*block))) continue;
         if (any_of(dependents({&read}), [&](const Value* user) {
               const auto* branch = cast<Instruction>(user);
               return branch->isTerminator() && is_contained(*component, branch->getParent()) &&
+                     !always_ends(branch->getParent()) &&
                      all_of(successors(branch), [&](const BasicBlock* next) { return !is_dead_end(*next); });
             }))
           return &read;
@@ -217,7 +241,9 @@ void split_at_exits(kernel& k) {
     count_exits(item, {{nullptr, &item.getEntryBlock(), 1}});
     return;
   }
-  if (const Instruction* spin = find_spin(k, hot)) {
+  const Instruction* spin = find_spin(k, hot);
+  k.items_wait = spin && k.request.gpu && has_independent_threads(*k.request.gpu);
+  if (spin && !k.items_wait) {
     const std::string cause = "reads an atomic or volatile value, and may wait for another item";
     k.note(verdict + "the loop at " + k.where(*spin) + " " + cause);
     k.result.on_host = true;

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 namespace ferry::compiler {
 namespace {
@@ -103,6 +104,9 @@ void define_lane_loop(Function& helper, const Instruction& model, ArrayRef<Value
   for (auto& [position, input] : inputs) copy->setOperand(position, input.load(lane));
   build.Insert(copy);
   if (results) results->store(copy, lane);
+  if (auto* update = dyn_cast<AtomicRMWInst>(copy);
+      update && update->getSyncScopeID() == SyncScope::SingleThread)
+    lowerAtomicRMWInst(update);
   Value* rest = build.CreateAnd(left, build.CreateSub(left, ConstantInt::get(left->getType(), 1)));
   left->addIncoming(all, entry);
   left->addIncoming(rest, body);

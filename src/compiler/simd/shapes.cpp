@@ -4,6 +4,7 @@
 #include "compiler/passes/safepoints.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
 namespace ferry::compiler {
@@ -77,7 +78,11 @@ value_shape shapes::of_arithmetic(const Instruction& operation) const {
   case Instruction::Mul: return constant ? strided(stride(0) * constant->getZExtValue(), type) : varying;
   case Instruction::Shl:
     return constant ? strided(stride(0) << constant->getZExtValue() % 64, type) : varying;
-  case Instruction::Xor: return constant && constant->isMinusOne() ? strided(-stride(0), type) : varying;
+  case Instruction::Xor: // a subtraction from the constant, if that has all the operand's bits
+    return constant && MaskedValueIsZero(operation.getOperand(0), ~constant->getValue(),
+                                         operation.getDataLayout())
+               ? strided(-stride(0), type)
+               : varying;
   case Instruction::IntToPtr:
     if (!operation.getOperand(0)->getType()->isIntegerTy(64)) return varying;
     [[fallthrough]];

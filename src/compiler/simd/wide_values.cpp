@@ -51,7 +51,7 @@ Value* wide_values::emit_for_each_lane(Instruction& original, Value* mask) {
 
 Value* wide_values::emit_vector(Instruction& original, Value* mask) {
   if (auto* call = dyn_cast<CallInst>(&original)) return emit_call(*call, mask);
-  if (lanes_combine(shape, original)) return emit_combined_update(*this, cast<AtomicRMWInst>(original), mask);
+  if (auto* update = dyn_cast<AtomicRMWInst>(&original)) return emit_atomic_update(*this, *update, mask);
   if (original.mayReadOrWriteMemory()) return emit_for_each_lane(original, mask);
   if (original.isIntDivRem()) return emit_division(cast<BinaryOperator>(original), mask);
   if (auto* choice = dyn_cast<SelectInst>(&original); choice && choice->getType()->isStructTy())

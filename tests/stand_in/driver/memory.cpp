@@ -61,6 +61,8 @@ place on_the_device(address at, std::size_t size) {
   return {region_near(at), bytes};
 }
 
+address allocate_for_module(std::size_t size) { return address_of(make_region(size, false)); }
+
 place in_pinned_memory(const void* at, std::size_t size) {
   const pinned_block* block = pinned_block_around(at);
   require(block, "the host memory is not pinned");

@@ -13,4 +13,7 @@ struct place {
 place on_the_device(address at, std::size_t size);
 place in_pinned_memory(const void* at, std::size_t size);
 
+/// Memory of the current context that belongs to a module, and is never freed.
+address allocate_for_module(std::size_t size);
+
 } // namespace stand_in

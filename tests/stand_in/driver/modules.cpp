@@ -2,6 +2,7 @@
 #include "emulator/grid.hpp"
 #include "emulator/image.hpp"
 #include "emulator/jit.hpp"
+#include "memory.hpp"
 #include "streams.hpp"
 
 #include <algorithm>
@@ -16,7 +17,12 @@ struct function {
   std::shared_ptr<const kernel> code;
 };
 
-auto& modules = *new handle_table<std::vector<kernel>>("modules");
+struct loaded_module {
+  std::vector<kernel> entries;
+  std::map<std::string, std::pair<address, std::size_t>> variables;
+};
+
+auto& modules = *new handle_table<loaded_module>("modules");
 auto& functions = *new handle_table<function>("functions");
 
 /// PTX runs on later devices too, and a code object only on its own.
@@ -25,13 +31,19 @@ bool runs_on(const std::string& architecture, const std::string& device) {
   return std::stoi(architecture.substr(3)) <= std::stoi(device.substr(3));
 }
 
-std::vector<kernel> load(const void* start, const std::string& device) {
+loaded_module load(const void* start, const std::string& device) {
   const image code = is_hip ? read_code_object(start) : read_ptx(start);
   if (const std::string folder = setting("STAND_IN_SAVE"); !folder.empty())
     save(code, folder, is_hip ? ".hsaco" : ".ptx");
   if (!runs_on(code.architecture, device))
     throw failure{no_binary_for_gpu, "code for " + code.architecture + " does not run on " + device};
-  return compile(code.ir, is_hip ? "amdgcn" : "nvptx64");
+  loaded_module loaded;
+  loaded.entries =
+      compile(code.ir, is_hip ? "amdgcn" : "nvptx64", [&](const std::string& name, std::size_t size) {
+        const std::lock_guard lock(driver().mutex);
+        return (loaded.variables[name] = {allocate_for_module(size), size}).first;
+      });
+  return loaded;
 }
 
 void write_log(const std::string& text, unsigned count, const int* options, void** values) {
@@ -97,9 +109,18 @@ STAND_IN_CALL(cuModuleUnload, hipModuleUnload)(handle loaded) {
 
 STAND_IN_CALL(cuModuleGetFunction, hipModuleGetFunction)(handle* found, handle loaded, const char* name) {
   return enter(__func__, needs::context, [&] {
-    const auto entry = std::ranges::find(modules[loaded], name, &kernel::name);
-    if (entry == modules[loaded].end()) throw failure{not_found};
+    const auto entry = std::ranges::find(modules[loaded].entries, name, &kernel::name);
+    if (entry == modules[loaded].entries.end()) throw failure{not_found};
     *found = functions.add({loaded, std::make_shared<kernel>(*entry)});
+  });
+}
+
+STAND_IN_CALL(cuModuleGetGlobal_v2, hipModuleGetGlobal)(address* start, std::size_t* size, handle loaded,
+                                                        const char* name) {
+  return enter(__func__, needs::context, [&] {
+    const auto found = modules[loaded].variables.find(name);
+    if (found == modules[loaded].variables.end()) throw failure{not_found};
+    std::tie(*start, *size) = found->second;
   });
 }
 

@@ -42,7 +42,8 @@ std::unique_ptr<Module> parse(const std::string& ir, LLVMContext& context) {
 
 } // namespace
 
-std::vector<kernel> compile(const std::string& ir, const char* architecture) {
+std::vector<kernel> compile(const std::string& ir, const char* architecture,
+                            const constant_placer& place_constant) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   static orc::LLJIT& jit = *make_jit();
@@ -51,7 +52,7 @@ std::vector<kernel> compile(const std::string& ir, const char* architecture) {
   auto module = parse(ir, *context);
   if (module->getTargetTriple().getArchName() != architecture)
     throw failure{invalid_image, "the IR is for " + module->getTargetTriple().str()};
-  std::vector<kernel> entries = rewrite_for_host(*module);
+  std::vector<kernel> entries = rewrite_for_host(*module, place_constant);
   module->setTargetTriple(jit.getTargetTriple());
   module->setDataLayout(jit.getDataLayout());
   module->setModuleInlineAsm("");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@ struct shared_variable {
   std::uint64_t start, size;
 };
 inline constexpr int shared_offset_bits = 20;
+
+/// Gives the address of device memory for a variable in constant memory, by its name and its size.
+using constant_placer = std::function<std::uint64_t(const std::string&, std::size_t)>;
 
 /// An entry, as host code.
 struct kernel {

@@ -13,7 +13,7 @@ namespace {
 
 using namespace llvm;
 
-constexpr unsigned global_space = 1, shared_space = 3;
+constexpr unsigned global_space = 1, shared_space = 3, constant_space = 4;
 constexpr std::size_t max_private_bytes = 512 << 10, max_parameter_bytes = 4096;
 
 [[noreturn]] void reject(const Twine& why) { throw failure{invalid_image, why.str()}; }
@@ -21,7 +21,8 @@ constexpr std::size_t max_private_bytes = 512 << 10, max_parameter_bytes = 4096;
 /// Whether it is a pointer that the host cannot follow.
 bool is_device_pointer(const Value* value) {
   const Type* type = value->getType()->getScalarType();
-  return type->isPointerTy() && is_contained({global_space, shared_space}, type->getPointerAddressSpace());
+  return type->isPointerTy() &&
+         is_contained({global_space, shared_space, constant_space}, type->getPointerAddressSpace());
 }
 
 SmallPtrSet<const Function*, 2> functions_using(const Value& value) {
@@ -59,6 +60,17 @@ std::vector<shared_variable> place_shared_variables(Module& module) {
   return placed;
 }
 
+void place_constant_variables(Module& module, const constant_placer& place) {
+  for (GlobalVariable& variable : make_early_inc_range(module.globals())) {
+    if (variable.getAddressSpace() != constant_space || variable.getName().starts_with("llvm.")) continue;
+    const address start =
+        place(variable.getName().str(), module.getDataLayout().getTypeAllocSize(variable.getValueType()));
+    variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(
+        ConstantInt::get(Type::getInt64Ty(module.getContext()), start), variable.getType()));
+    variable.eraseFromParent();
+  }
+}
+
 class body_rewriter {
 public:
   explicit body_rewriter(Module& module) : layout_(module.getDataLayout()), builder_(module.getContext()) {}
@@ -89,6 +101,7 @@ private:
       check_access(*store, store->getValueOperand()->getType());
     } else if (auto* update = dyn_cast<AtomicRMWInst>(&next)) {
       if (!update->use_empty()) poll();
+      if (flushes_subnormals(*update)) update->getOperandUse(1) = flushed(update->getValOperand());
       check_access(*update, update->getType());
     } else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&next)) {
       poll();
@@ -110,6 +123,16 @@ private:
                (is_device_pointer(&next) || is_device_pointer(next.getOperand(0)))) {
       reject("the code casts between address spaces");
     }
+  }
+
+  static bool flushes_subnormals(const AtomicRMWInst& update) {
+    return update.getModule()->getTargetTriple().isNVPTX() && update.getOperation() == AtomicRMWInst::FAdd &&
+           update.getType()->isFloatTy() && update.getPointerAddressSpace() == global_space;
+  }
+
+  Value* flushed(Value* value) {
+    return builder_.CreateSelect(builder_.createIsFPClass(value, fcSubnormal),
+                                 ConstantFP::getZero(value->getType()), value);
   }
 
   void rewrite_call(CallInst& call) {
@@ -189,7 +212,7 @@ private:
     if (!is_device_pointer(pointer)) return;
     Type* type = pointer->getType();
     pointer = call_hook(
-        type->getPointerAddressSpace() == global_space ? hook::global : hook::shared, type,
+        type->getPointerAddressSpace() == shared_space ? hook::shared : hook::global, type,
         {pointer, builder_.CreateZExt(size, builder_.getInt64Ty()), builder_.getInt64(alignment.value())});
   }
 
@@ -238,7 +261,8 @@ kernel wrap_entry(Function& entry) {
   SmallVector<Value*> arguments;
   for (const Argument& parameter : entry.args()) {
     Type* type = parameter.getType();
-    if (type != builder.getInt64Ty() && type != builder.getPtrTy(global_space))
+    if (type != builder.getInt64Ty() && type != builder.getPtrTy(global_space) &&
+        type != builder.getPtrTy(constant_space))
       reject(found.name + " has a parameter that is neither a global pointer nor a word");
     found.is_pointer.push_back(type->isPointerTy());
     arguments.push_back(builder.CreateLoad(
@@ -251,7 +275,8 @@ kernel wrap_entry(Function& entry) {
 
 } // namespace
 
-std::vector<kernel> rewrite_for_host(Module& module) {
+std::vector<kernel> rewrite_for_host(Module& module, const constant_placer& place_constant) {
+  place_constant_variables(module, place_constant);
   const std::vector<shared_variable> shared = place_shared_variables(module);
   std::vector<Function*> bodies;
   for (Function& function : module)
