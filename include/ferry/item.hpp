@@ -26,25 +26,28 @@ struct item {
   /// Waits for the group. What its items wrote before is visible to all of them afterwards.
   void barrier() const { detail::ferry_barrier(); }
 
-  /// The total of all items' values. `op` must be associative, and need not be commutative.
+  /// The total of all items' values. `op` must be associative, and need not be commutative. Numbers widen to
+  /// the
+  /// type that `op` gives, so `bool`s add up in an `int`.
   template <class T, class Op>
-  T reduce(const T& value, Op op) const {
-    return detail::reduce_in_group<T>(place(), value, op);
+  auto reduce(const T& value, Op op) const {
+    return detail::reduce_in_group<detail::total_t<Op, T>>(place(), value, op);
   }
 
   /// The total of the values up to and with this item's.
   template <class T, class Op>
-  T scan(const T& value, Op op) const {
-    return detail::scan_in_group<T>(place(), value, op);
+  auto scan(const T& value, Op op) const {
+    return detail::scan_in_group<detail::total_t<Op, T>>(place(), value, op);
   }
 
-  /// The total of `init` and the values before this item's.
-  template <class T, class Op>
-  T exclusive_scan(const T& value, const std::type_identity_t<T>& init, Op op) const {
-    return detail::scan_in_group<T>(place(), value, op, init);
+  /// The total of `init` and the values before this item's. Numbers widen to the type of `init` too.
+  template <class T, class Init = T, class Op>
+  auto exclusive_scan(const T& value, const Init& init, Op op) const {
+    using total = detail::total_t<Op, detail::wider_t<T, Init>>;
+    return detail::scan_in_group<total>(place(), value, op, total(init));
   }
 
-  /// The value of the item whose `local_index` is `source`.
+  /// The value of the item whose `local_index` is `source`, which may differ between items.
   template <class T>
   T broadcast(const T& value, detail::located_index source = 0) const {
     detail::check_index(source.site, source.value, group_size.count(), -1, nullptr);

@@ -16,6 +16,10 @@ public:
   }
   int id() const { return static_cast<int>(lane()); }
 
+  /// Waits for the warp. What its lanes wrote before is visible to all of them afterwards. The other
+  /// operations order no memory.
+  void barrier() const { detail::ferry_lane_barrier(); }
+
   /// The value of lane `source`, modulo `size()`. In all shuffles, a lane keeps its own value if there is no
   /// such lane, and gets an unspecified one from a lane that has returned.
   template <class T>

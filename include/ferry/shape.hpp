@@ -19,6 +19,15 @@ concept integer = requires(T value) {
 };
 } // namespace detail
 
+#ifdef __clang__
+#define FERRY_WARN_OF_AXIS                                                                                   \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgcc-compat\"")                      \
+      __attribute__((diagnose_if(axis < 0 || axis >= Rank, "this shape has no such axis",                    \
+                                 "warning"))) _Pragma("clang diagnostic pop")
+#else
+#define FERRY_WARN_OF_AXIS
+#endif
+
 /// Extents or a position, slowest axis first. Written as `n`, `{h, w}` or `{d, h, w}`.
 template <int Rank>
 struct shape {
@@ -35,8 +44,8 @@ struct shape {
     static_assert(sizeof(Real) == 0, "a size must be an integer: write 1'000'000, not 1e6");
   }
 
-  constexpr index_t operator[](int axis) const { return extents[axis]; }
-  constexpr index_t& operator[](int axis) { return extents[axis]; }
+  constexpr index_t operator[](int axis) const FERRY_WARN_OF_AXIS { return extents[axis]; }
+  constexpr index_t& operator[](int axis) FERRY_WARN_OF_AXIS { return extents[axis]; }
   constexpr const index_t* begin() const { return extents; }
   constexpr const index_t* end() const { return extents + Rank; }
   constexpr bool operator==(const shape&) const = default;
@@ -55,6 +64,8 @@ struct shape {
     return extents[Axis];
   }
 };
+
+#undef FERRY_WARN_OF_AXIS
 
 template <class... Sizes>
 shape(Sizes...) -> shape<sizeof...(Sizes)>;

@@ -47,8 +47,8 @@ private:
   template <int Axis, class... Rest>
   T& locate(detail::call_site site, index_t offset, index_t index, Rest... rest) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    detail::check_index(site, index, extents_[Axis], Axis,
-                        reinterpret_cast<void*>(detail::shared_memory_mark));
+    void* mark = reinterpret_cast<void*>(detail::shared_memory_mark);
+    detail::check_index(site, index, extents_[Axis], Axis, mark);
     if constexpr (Axis == Rank - 1)
       return data_[offset + index];
     else
@@ -72,7 +72,8 @@ index_t shared_count(shape<Rank> extents) {
   const auto capped = [&](index_t extent) { return std::uint64_t(extent) < most ? extent : most; };
   const index_t count =
       capped(extents[0]) * capped(extents[Rank - 1]) * (Rank > 2 ? capped(extents[Rank / 2]) : 1);
-  return (extents[0] | extents[Rank / 2] | extents[Rank - 1]) < 0 ? -1 : count;
+  const bool is_huge = count > 0 && (extents[0] | extents[Rank / 2] | extents[Rank - 1]) > most;
+  return (extents[0] | extents[Rank / 2] | extents[Rank - 1]) < 0 ? -1 : is_huge ? most * most : count;
 }
 
 /// Element `k` becomes `value(k)`, unless they are zeros that nobody would see.

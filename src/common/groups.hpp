@@ -17,7 +17,8 @@ inline constexpr std::size_t reserved_shared_bytes = 1024;
 
 /// A place where items wait for each other. Points are numbered from 1.
 struct meeting_point {
-  enum class kind { barrier, lane_barrier, shuffle, ballot };
+  /// At a `turn`, an item in a spin loop only lets the others run.
+  enum class kind { barrier, lane_barrier, shuffle, ballot, turn };
   std::string where;
   kind is;
 

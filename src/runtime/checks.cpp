@@ -96,12 +96,12 @@ extern "C" {
 /// `before` is what the group has of shared memory already.
 [[noreturn]] FERRY_API void ferry_fail_shared(const char* file, int line, index_t count, index_t element_size,
                                               index_t before, index_t limit) noexcept {
-  const bool is_huge = count > index_t(1) << 32;
+  const bool is_huge = count > index_t(1) << 32; // or too large to count
   record_failure<usage_error>(
       site_text(file, line) +
       (count < 0
            ? ": shared memory cannot have a negative size"
-           : ": the group needs " + (is_huge ? "over 2^32" : std::to_string(before + count * element_size)) +
+           : ": the group needs " + (is_huge ? "over 2^20" : std::to_string(before + count * element_size)) +
                  " bytes of shared memory, and the limit on this device is " + std::to_string(limit)));
   abandon_item();
 }

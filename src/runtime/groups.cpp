@@ -63,12 +63,12 @@ void set_automatic_groups(command& ready, index_t groups) {
 }
 
 std::exception_ptr divergence_error(const command& launch, index_t item, const meeting_point& point) {
-  return std::make_exception_ptr(
-      usage_error(point.where +
-                  (point.of_lanes() ? ": only some lanes of a warp reach this lane operation"
-                                    : ": only some items of a group reach this barrier") +
-                  ", while others wait elsewhere; work item " +
-                  host_item{launch, launch.work.map, item}.position() + " is among those that reach it"));
+  return std::make_exception_ptr(usage_error(
+      point.where +
+      (point.of_lanes() ? ": only some lanes of a warp reach this lane operation"
+                        : ": only some items of a group reach this barrier, collective or `shared`") +
+      ", while others wait elsewhere; work item " + host_item{launch, launch.work.map, item}.position() +
+      " is among those that reach it"));
 }
 
 // The compiler replaces every call that it can follow.

@@ -30,7 +30,8 @@ std::string host_item::position() const {
 
 bool run_on_host(host_item& item, void (*body)(void*), void* context) {
   host_item* const outer = std::exchange(innermost, &item);
-  const std::exception_ptr being_handled = std::current_exception();
+  item.handled_outside = std::current_exception();
+  item.uncaught_outside = std::uncaught_exceptions();
   volatile bool finished = false;
   if (_setjmp(item.end) == 0) {
     try {
@@ -42,7 +43,7 @@ bool run_on_host(host_item& item, void (*body)(void*), void* context) {
     }
   } else {
     // The item may have ended inside a handler.
-    while (std::current_exception() != being_handled) abi::__cxa_end_catch();
+    while (std::current_exception() != item.handled_outside) abi::__cxa_end_catch();
   }
   innermost = outer;
   return finished;
@@ -55,9 +56,12 @@ void abandon_item() { _longjmp(innermost->end, 1); }
 // Host code calls these while any launch is stopping.
 extern "C" {
 
-/// Stands where the item's code allows for an exception.
+/// Stands where the item's code allows for an exception. A handler gets some time to end, since it may be
+/// releasing what an exception has left, as those in the standard containers do.
 FERRY_API void ferry_poll_and_unwind() {
-  if (must_stop(*innermost) && std::uncaught_exceptions() == 0) throw stop_request();
+  if (!must_stop(*innermost) || std::uncaught_exceptions() != innermost->uncaught_outside) return;
+  if (std::current_exception() == innermost->handled_outside || innermost->launch.signal.overdue())
+    throw stop_request();
 }
 
 /// Stands after a barrier from which nothing can unwind.

@@ -18,6 +18,8 @@ struct host_item {
   const index_t& number; ///< in row-major order
   std::jmp_buf end;      ///< set by `run_on_host`
   unsigned polls = 0;
+  std::exception_ptr handled_outside; ///< by the code around the launch
+  int uncaught_outside = 0;           ///< likewise
 
   /// "(17, 4095)"
   std::string position() const;

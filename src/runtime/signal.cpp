@@ -37,6 +37,11 @@ void launch_signal::cancel(cause why) {
   if (relay_) relay_();
 }
 
+void launch_signal::stop_lower_items() {
+  const std::lock_guard lock(mutex_);
+  lower_limit(0);
+}
+
 void launch_signal::relay_cancel(std::function<void()> relay) {
   const std::lock_guard lock(mutex_);
   relay_ = std::move(relay);

@@ -31,6 +31,9 @@ public:
   void fail(index_t item, std::exception_ptr failure);
   void cancel(cause why);
 
+  /// After a failure, which stays the launch's.
+  void stop_lower_items();
+
   /// Has a cancel also call `relay`, which must not throw.
   void relay_cancel(std::function<void()> relay);
 

@@ -169,6 +169,26 @@ TEST(cancellation, an_item_unwinds_from_a_loop_that_calls_nothing) {
   });
 }
 
+TEST(cancellation, a_handler_may_finish_releasing) {
+  has_exits_on_gpus();
+  std::atomic<int> held = 0;
+  const auto launch = [&] {
+    ferry::for_each(items, [&](index_t i) {
+      for (int patience = 1 << 22; i == 0 && patience > 0 && held == 0;) --patience;
+      if (i == 0) throw std::runtime_error("stop");
+      held += 100;
+      try {
+        while (true) support::library_call(1);
+      } catch (...) {
+        for (int left = 100; left > 0; left -= int(support::library_call(left) != -1)) --held;
+        throw;
+      }
+    });
+  };
+  expect_error<std::runtime_error>(launch, {"stop"});
+  EXPECT_EQ(held, 0);
+}
+
 TEST(cancellation, a_stop_request_from_another_thread) {
   std::stop_source source;
   std::atomic<bool> started = false;

@@ -60,11 +60,11 @@ node generator::atomic_update() {
     return {roll_.one_of({"ferry::atomic_add($0, $1 % 4);", "std::atomic_ref($0) += $1 % 4;",
                           "ferry::atomic_max($0, $1 | 1);"}),
             {target, value("u32", 1)}};
-  return {roll_.one_of({"ferry::atomic_add($0, $1);", "ferry::atomic_min($0, $1);",
-                        "ferry::atomic_max($0, $1);", "std::atomic_ref($0) ^= $1;",
-                        "std::atomic_ref($0).fetch_sub($1, std::memory_order_relaxed);",
-                        "{ std::atomic_ref a($0); const auto factor = u64($1) | 1; for (auto old = a.load(); "
-                        "!a.compare_exchange_weak(old, u64(old) * factor);) {} }"}),
+  return {roll_.one_of(
+              {"ferry::atomic_add($0, $1);", "ferry::atomic_min($0, $1);", "ferry::atomic_max($0, $1);",
+               "std::atomic_ref($0) ^= $1;", "std::atomic_ref($0).fetch_sub($1, std::memory_order_relaxed);",
+               ("{ std::atomic_ref a($0); const auto factor = u64($1) | 1; for (auto old = a.load(); "
+                "!a.compare_exchange_weak(old, u64(old) * factor);) {} }")}),
           {target, value(type, 1)}};
 }
 
@@ -91,8 +91,8 @@ node generator::meeting() {
 node generator::collective() {
   const char* op = roll_.one_of({"std::plus<>()", "std::bit_xor<>()", "compose()"});
   return {roll_.one_of({"it.reduce($0, $1)", "it.scan($0, $1)", "it.exclusive_scan($0, 0x30005U, $1)",
-                        "it.broadcast($0, m % items)", "it.any($2)", "it.all($2)",
-                        "it.lanes().ballot($2) % 251", "shuffle_live(it.lanes(), $0, $3)"}),
+                        "it.broadcast($0, m % items)", "it.broadcast($0, $3 % items)", "it.any($2)",
+                        "it.all($2)", "it.lanes().ballot($2) % 251", "shuffle_live(it.lanes(), $0, $3)"}),
           {value("u32", 1), op, condition(0), value("u32", 0)}};
 }
 

@@ -81,6 +81,30 @@ TEST(collectives, broadcast_any_and_all) {
               [](index_t i) { return i / size * (size + 10) + 1000 * (i / size < 3) + 2000 * (i < size); });
 }
 
+TEST(collectives, each_item_may_name_its_own_source) {
+  const auto got =
+      results_of(2, 70, [](item1 it) { return it.broadcast(map_of(it.global[0]), 69 - it.local[0]).shift; });
+  expect_each(got, [](index_t i) { return map_of(i - i % 70 + 69 - i % 70).shift; });
+}
+
+TEST(collectives, numbers_widen) {
+  constexpr index_t large = index_t(1) << 40;
+  const auto got = results_of(1, 64, [=](item1 it) {
+    const std::plus<> plus;
+    static_assert(std::is_same_v<decltype(it.reduce(true, std::logical_or<>())), bool>);
+    static_assert(std::is_same_v<decltype(it.exclusive_scan(1.f, 0, plus)), float>);
+    return it.exclusive_scan(1, large, plus) + it.scan(std::uint8_t(200), plus) +
+           it.reduce(it.local[0] < 10, plus);
+  });
+  expect_each(got, [](index_t i) { return large + i + 200 * (i + 1) + 10; });
+}
+
+TEST(collectives, all_items_may_store_one_total) {
+  const ferry::array<float> total(1);
+  ferry::for_each_group(1, 64, [=](item1 it) { total[0] = it.reduce(0.5f, std::plus<>{}); });
+  EXPECT_EQ(total[0], 32);
+}
+
 TEST(collectives, decide_when_a_loop_ends) {
   const auto got = results_of(5, 18, [](item1 it) {
     int turns = 0;

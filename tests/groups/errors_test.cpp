@@ -33,7 +33,7 @@ TEST(group_errors, too_much_shared_memory) {
   expect_error<ferry::usage_error>([&] { return ask(limit / 4); },
                                    {line, "needs " + std::to_string(limit + 64) + " bytes of shared memory",
                                     "is " + std::to_string(limit)});
-  expect_error<ferry::usage_error>([&] { return ask(index_t(1) << 62); }, {line, "needs over 2^32 bytes"});
+  expect_error<ferry::usage_error>([&] { return ask(index_t(1) << 62); }, {line, "needs over 2^20 bytes"});
   expect_error<ferry::usage_error>([&] { return ask(-3); }, {line, "a negative size"});
   expect_each(ask(8), [](index_t) { return 0; });
 }
@@ -169,6 +169,29 @@ TEST(group_errors, places_where_items_cannot_wait) {
     });
   };
   expect_error<ferry::usage_error>(in_handler, {line, "while an exception is being handled"});
+}
+
+TEST(group_errors, items_do_not_wait_for_ever_for_one_that_failed) {
+  has_exits_on_gpus();
+  const ferry::array<int> flag(1), data(1);
+  const auto held = std::make_shared<int>();
+  const auto launch = [&] {
+    ferry::for_each_group(1, 8, [&](item1 it) {
+      const std::vector<std::shared_ptr<int>> copies(2, held);
+      if (it.local[0] == 3) std::atomic_ref(flag[0]).store(data[3] + 1);
+      while (std::atomic_ref(flag[0]) == 0) {
+      }
+    });
+  };
+  expect_error<ferry::bounds_error>(launch, {"in work item 3"});
+  EXPECT_EQ(held.use_count(), 1);
+}
+
+TEST(group_errors, a_constant_size_past_the_limit) {
+  const auto limit = ferry::default_device().max_shared_bytes();
+  expect_error<ferry::usage_error>(
+      [] { return results_of(1, 8, [](item1 it) { return ferry::shared<int>(it, 300000)[it.local[0]]; }); },
+      {"needs 1200000 bytes", "is " + std::to_string(limit)});
 }
 
 TEST(group_errors, a_plain_race) {

@@ -75,6 +75,22 @@ TEST(lanes, only_the_first_warp_goes_on) {
   });
 }
 
+TEST(lanes, a_barrier_orders_shared_memory) {
+  const auto got = results_of(2, 128, [](item1 it) {
+    auto s = ferry::shared<int>(it, 128);
+    const index_t i = it.local[0];
+    s[i] = int(i);
+    if (i >= 32) return 0;
+    for (int distance = 16; distance > 0; distance /= 2) {
+      it.lanes().barrier();
+      if (i < distance) s[i] += s[i + distance];
+    }
+    it.lanes().barrier();
+    return s[0];
+  });
+  expect_each(got, [](index_t i) { return i % 128 < 32 ? 496 : 0; });
+}
+
 TEST(lanes, warps_take_their_own_ways_between_barriers) {
   const index_t size = 3 * warp();
   const auto got = results_of(2, size, [](item1 it) {

@@ -161,6 +161,35 @@ TEST(shared, spin_locks_make_progress) {
   expect_each(got, [](index_t) { return 140; });
 }
 
+TEST(shared, an_item_may_wait_for_a_later_one) {
+  has_waits();
+  const auto got = results_of(2, 40, [](item1 it) {
+    auto s = ferry::shared<int>(it, 2);
+    const std::atomic_ref served(s[0]);
+    while (served != 39 - it.local[0]) {
+    }
+    const int place = s[1]++;
+    ++served;
+    return place;
+  });
+  expect_each(got, [](index_t i) { return 39 - i % 40; });
+}
+
+TEST(shared, loops_that_wait_for_nobody_stay_on_the_device) {
+  const ferry::array<float> peak(1);
+  const ferry::array<int> head(1), done(500);
+  ferry::for_each_group(2, 64, [=](item1 it) {
+    const std::atomic_ref top(peak[0]);
+    for (float seen = top; !top.compare_exchange_weak(seen, std::max(seen, float(it.global[0])));) {
+    }
+    it.barrier();
+    for (int job = 0; (job = ferry::atomic_add(head[0], 1)) < done.size();) done[job] += job;
+    for (index_t k = 0; k < it.local[0] && std::atomic_ref(head[0]) > 0; ++k) top.fetch_add(0);
+  });
+  EXPECT_EQ(peak[0], 127);
+  expect_each(done, [](index_t i) { return i; });
+}
+
 TEST(shared, a_lock_made_of_an_update_loop) {
   has_waits();
   const auto got = results_of(3, 70, [](item1 it) {

@@ -15,14 +15,16 @@ template <class T, class Wanted>
 [[clang::optnone]] void expect_each(const ferry::array<T>& got, Wanted wanted,
                                     place where = place::current()) {
   std::vector<T> values;
+  values.reserve(got.size());
+
   for (index_t i = 0; i < got.size(); ++i) values.push_back(static_cast<T>(wanted(i)));
   expect_same(got.read().data(), values.data(), got.size(), where);
 }
 
 /// What `f` returns for each item of `groups` groups of `size`, by its global position.
 template <class F>
-auto results_of(index_t groups, index_t size, F f) {
-  const ferry::array<std::invoke_result_t<F, item1>> out(groups * size);
+auto results_of(index_t groups, index_t size, const F& f) {
+  ferry::array<std::invoke_result_t<F, item1>> out(groups * size);
   ferry::for_each_group(groups, size, [=](item1 it) { out[it.global[0]] = f(it); });
   return out;
 }

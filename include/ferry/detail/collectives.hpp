@@ -14,6 +14,14 @@ struct member {
   index_t index, count;
 };
 
+/// `T`, or if both are numbers one that holds an `Other` too.
+template <class T, class Other>
+using wider_t = typename std::conditional_t<std::is_arithmetic_v<T> && std::is_arithmetic_v<Other>,
+                                            std::common_type<T, Other>, std::type_identity<T>>::type;
+
+template <class Op, class T>
+using total_t = wider_t<T, std::remove_cvref_t<std::invoke_result_t<Op&, T, T>>>;
+
 template <class T>
 T* group_scratch(index_t per_item, index_t beside) {
   static_assert(
@@ -65,27 +73,33 @@ T take_result(const T* place) {
   return result;
 }
 
-/// The value of item `source`, which is in this item's warp. Without `exists`, the item keeps its own.
-template <class T>
-T from_lane(member me, const T& value, index_t source, bool exists) {
-  static_assert(std::is_trivially_destructible_v<T>, "lanes pass values to each other as bytes");
+/// A copy of `value` in which `pass` has replaced each word.
+template <class T, class Pass>
+T pass_words(const T& value, Pass pass) {
+  static_assert(std::is_trivially_destructible_v<T>, "items pass values to each other as bytes");
   std::uint32_t words[(sizeof(T) + 3) / 4]{};
   __builtin_memcpy(words, __builtin_addressof(value), sizeof(T));
-  for (std::uint32_t& word : words) {
-    if (const int lanes = ferry_warp_lanes()) {
-      const std::uint32_t other = ferry_lane_shuffle(word, static_cast<int>(source) & (lanes - 1));
-      if (exists) word = other;
-    } else {
-      auto* passed = static_cast<std::uint32_t*>(ferry_scratch(scratch_kind::lanes, sizeof word, 0));
-      passed[me.index] = word;
-      ferry_lane_barrier();
-      if (exists) word = passed[source];
-      ferry_lane_barrier();
-    }
-  }
+  for (std::uint32_t& word : words) word = pass(word);
   T result = value;
   __builtin_memcpy(static_cast<void*>(__builtin_addressof(result)), words, sizeof(T));
   return result;
+}
+
+/// The value of item `source`, which is in this item's warp. Without `exists`, the item keeps its own.
+template <class T>
+T from_lane(member me, const T& value, index_t source, bool exists) {
+  return pass_words(value, [&](std::uint32_t word) {
+    if (const int lanes = ferry_warp_lanes()) {
+      const std::uint32_t other = ferry_lane_shuffle(word, static_cast<int>(source) & (lanes - 1));
+      return exists ? other : word;
+    }
+    auto* passed = static_cast<std::uint32_t*>(ferry_scratch(scratch_kind::lanes, sizeof word, 0));
+    passed[me.index] = word;
+    ferry_lane_barrier();
+    if (exists) word = passed[source];
+    ferry_lane_barrier();
+    return word;
+  });
 }
 
 inline std::uint64_t ballot(member me, bool vote) {
@@ -198,24 +212,21 @@ T scan_in_group(member me, T value, Op& op, const Init&... init) {
   return value;
 }
 
-/// If `source` has returned, each item keeps its own value.
+/// If `source` has returned, the item keeps its own value.
 template <class T>
-T broadcast_in_group(member me, T value, index_t source) {
-  T* place = group_scratch<T>(0, 2);
-  bool& given = *reinterpret_cast<bool*>(place + 1);
-  const bool may_be_gone = ferry_some_have_returned();
-  if (may_be_gone) {
-    given = false;
+T broadcast_in_group(member me, const T& value, index_t source) {
+  auto* passed = group_scratch<std::uint32_t>(1, 0);
+  const auto pass = [&](std::uint32_t word) {
+    passed[me.index] = word;
     ferry_barrier();
+    return take_result(passed + source);
+  };
+  if (ferry_some_have_returned()) {
+    passed[source] = 0;
+    ferry_barrier();
+    if (pass(1) == 0) source = me.index;
   }
-  if (me.index == source) {
-    ::new (place) T(value);
-    given = true;
-  }
-  ferry_barrier();
-  if (!may_be_gone || given) value = *place;
-  ferry_barrier();
-  return value;
+  return pass_words(value, pass);
 }
 
 inline bool any_in_group(bool vote) {

@@ -33,7 +33,7 @@ FERRY_API int ferry_warp_lanes() noexcept;
 FERRY_API std::uint32_t ferry_lane_shuffle(std::uint32_t value, int lane);
 FERRY_API std::uint64_t ferry_lane_ballot(std::uint32_t vote);
 
-/// Without warps only: a barrier among `emulated_lanes` neighbouring items.
+/// A barrier in a warp, or else among `emulated_lanes` neighbouring items.
 FERRY_API void ferry_lane_barrier();
 
 /// Memory of the group, which is not filled. Each call in the code has its own.

@@ -61,7 +61,7 @@ bool group_runner::run_apart(std::int32_t ran, std::int32_t next) {
     if ((any_on_host && !resume_items(ran)) || is_stopping()) return false;
     items_.worker.together = !any_on_host && std::count(waiting_, waiting_ + size_, waiting_[0]) == size_;
     const std::optional<std::int32_t> chosen = items_.worker.together ? waiting_[0] : choose_point();
-    if (chosen.value_or(0) == 0) return chosen.has_value();
+    if (!chosen || *chosen == 0) return chosen.has_value();
     ran = *chosen;
     next = std::find(waiting_, waiting_ + size_, ran) == waiting_ + size_ ? 0 : items_.run_stretch(ran);
   }
@@ -82,6 +82,26 @@ bool group_runner::resume_items(std::int32_t point) {
     const std::int32_t waits_at = waiting_point(resume_numbers_[slot]);
     if (resume_numbers_[slot] != 0 && (waits_at == 0 || waits_at == point) && !items_.finish_item(slot))
       return false;
+  }
+  return finish_spins();
+}
+
+/// Items in spin loops take turns until all have left them. After a failure, they may be waiting for the item
+/// that failed, so they get only a while.
+bool group_runner::finish_spins() {
+  using namespace std::chrono_literals;
+  using clock = launch_signal::clock;
+  clock::time_point deadline = clock::time_point::max();
+  for (bool any_spin = true; std::exchange(any_spin, false);) {
+    for (index_t slot = 0; slot < size_; ++slot) {
+      const std::int32_t point = waiting_point(resume_numbers_[slot]);
+      if (point == 0 || compiled_.groups.points[point - 1].is != meeting_point::kind::turn) continue;
+      if (!items_.finish_item(slot)) return false;
+      any_spin = true;
+    }
+    if (!any_spin || launch_.signal.limit() >= launch_.count) continue;
+    deadline = std::min(deadline, clock::now() + 1s);
+    if (clock::now() > deadline) launch_.signal.stop_lower_items();
   }
   return true;
 }

@@ -19,6 +19,7 @@ private:
   bool run_apart(std::int32_t ran, std::int32_t next);
   void note_arrivals(std::int32_t ran, std::int32_t next);
   bool resume_items(std::int32_t point);
+  bool finish_spins();
   std::optional<std::int32_t> choose_point();
   std::int32_t point_of(index_t slot) const;
   bool is_stopping() const;

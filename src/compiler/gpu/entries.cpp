@@ -217,9 +217,9 @@ private:
     function.removeFnAttr(Attribute::MustProgress);
     function.setDoesNotThrow();
     function.setComdat(nullptr);
-    const bool meets =
-        is_contained({primitive::barrier, primitive::shuffle_down, primitive::shuffle, primitive::ballot},
-                     function.getName());
+    const bool meets = is_contained({primitive::barrier, primitive::shuffle_down, primitive::shuffle,
+                                     primitive::ballot, primitive::warp_barrier},
+                                    function.getName());
     if (meets || function.hasFnAttribute(group_size_attribute)) function.setConvergent();
     if (function.isDeclaration()) {
       function.setWillReturn();

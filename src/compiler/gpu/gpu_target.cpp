@@ -86,6 +86,10 @@ void lower_for_ptx(kernel& k) {
   replace_primitive(module, primitive::barrier, [](IRBuilderBase& build, CallBase&) {
     return build.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {build.getInt32(0)});
   });
+  replace_primitive(module, primitive::warp_barrier, [](IRBuilderBase& build, CallBase&) {
+    return build.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {build.getInt32(~0U)});
+  });
+
   replace_primitive(module, primitive::shuffle_down, [](IRBuilderBase& build, CallBase& call) {
     return build.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_down_i32,
                                  {build.getInt32(~0U), build.CreateFreeze(call.getArgOperand(0)),
@@ -115,12 +119,16 @@ void lower_for_amdgpu(kernel& k, unsigned lanes) {
   settle_amdgpu_atomics(module);
   replace_primitive(module, primitive::thread, Intrinsic::amdgcn_workitem_id_x);
   replace_primitive(module, primitive::group, Intrinsic::amdgcn_workgroup_id_x);
-  replace_primitive(module, primitive::barrier, [&](IRBuilderBase& build, CallBase&) {
-    const SyncScope::ID group = k.context.getOrInsertSyncScopeID("workgroup");
-    build.CreateFence(AtomicOrdering::Release, group);
-    build.CreateIntrinsic(Intrinsic::amdgcn_s_barrier, {});
-    return build.CreateFence(AtomicOrdering::Acquire, group);
-  });
+  const auto replace_barrier = [&](const char* name, StringRef scope_name, Intrinsic::ID wait) {
+    replace_primitive(module, name, [&](IRBuilderBase& build, CallBase&) {
+      const SyncScope::ID scope = k.context.getOrInsertSyncScopeID(scope_name);
+      build.CreateFence(AtomicOrdering::Release, scope);
+      build.CreateIntrinsic(wait, {});
+      return build.CreateFence(AtomicOrdering::Acquire, scope);
+    });
+  };
+  replace_barrier(primitive::barrier, "workgroup", Intrinsic::amdgcn_s_barrier);
+  replace_barrier(primitive::warp_barrier, "wavefront", Intrinsic::amdgcn_wave_barrier);
   replace_primitive(module, primitive::shuffle_down, [&](IRBuilderBase& build, CallBase& call) {
     Value* source =
         build.CreateAdd(build.CreateIntrinsic(Intrinsic::amdgcn_workitem_id_x, {}), call.getArgOperand(1));

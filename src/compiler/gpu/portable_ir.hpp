@@ -35,6 +35,8 @@ inline constexpr const char* barrier = "ferry_gpu_barrier"; ///< `void ()`: orde
 inline constexpr const char* shuffle_down = "ferry_gpu_shuffle_down";
 inline constexpr const char* shuffle = "ferry_gpu_shuffle"; ///< `i32 (i32 value, i32 lane)`, likewise
 inline constexpr const char* ballot = "ferry_gpu_ballot";   ///< `i64 (i1 vote)`, likewise
+inline constexpr const char* warp_barrier =
+    "ferry_gpu_warp_barrier"; ///< `void ()`, likewise; it orders memory
 } // namespace primitive
 
 inline GlobalVariable* add_shared_array(Module& module, std::uint64_t bytes) {

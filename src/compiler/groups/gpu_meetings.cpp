@@ -214,12 +214,16 @@ private:
     const IRBuilderBase::InsertPointGuard outer(build_);
     build_.SetInsertPoint(head);
     Value* value = build_.CreateFreeze(read(value_));
-    build_.CreateStore(point_of(point).is == kind::ballot
-                           ? ballot(build_.CreateAnd(is_next(int(point)), build_.CreateIsNotNull(value)))
-                           : build_.CreateZExt(call(primitive::shuffle, build_.getInt32Ty(),
-                                                    {value, build_.CreateFreeze(read(lane_))}),
-                                               build_.getInt64Ty()),
-                       result_);
+    if (point_of(point).is == kind::lane_barrier)
+      call(primitive::warp_barrier, build_.getVoidTy());
+    else if (point_of(point).is == kind::ballot)
+      build_.CreateStore(ballot(build_.CreateAnd(is_next(int(point)), build_.CreateIsNotNull(value))),
+                         result_);
+    else
+      build_.CreateStore(build_.CreateZExt(call(primitive::shuffle, build_.getInt32Ty(),
+                                                {value, build_.CreateFreeze(read(lane_))}),
+                                           build_.getInt64Ty()),
+                         result_);
     emit_stretch(point, meeting, lane_heads);
   }
 

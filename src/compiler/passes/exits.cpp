@@ -5,15 +5,12 @@
 #include "compiler/groups/calls.hpp"
 #include "compiler/groups/shared_memory.hpp"
 #include "compiler/ir_tools.hpp"
+#include "compiler/passes/spins.hpp"
 #include "compiler/passes/suspend.hpp"
 
 #include <llvm/ADT/DepthFirstIterator.h>
-#include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/SetVector.h>
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/PatternMatch.h>
 
 namespace ferry::compiler {
 namespace {
@@ -95,63 +92,6 @@ detail::exit_point describe_exit(const kernel& k, const BasicBlock& start, const
   return {k.where(*cause), cause_of(*cause)};
 }
 
-/// Whether each turn of the loop tries an exchange that expects what the last one saw, and a success ends it.
-/// A try then fails only because another item's has succeeded, so the loop waits for nobody.
-bool is_update_loop(const Loop& loop, const DominatorTree& tree) {
-  using namespace PatternMatch;
-  const BasicBlock* latch = loop.getLoopLatch();
-  return latch && any_of(loop.blocks(), [&](const BasicBlock* block) {
-           Value *tried = nullptr, *expected = nullptr;
-           BasicBlock *on_success = nullptr, *on_failure = nullptr;
-           if (!match(block->getTerminator(),
-                      m_Br(m_ExtractValue<1>(m_Value(tried)), on_success, on_failure)) ||
-               !isa<AtomicCmpXchgInst>(tried) || loop.contains(on_success) || !tree.dominates(block, latch))
-             return false;
-           match(cast<AtomicCmpXchgInst>(tried)->getCompareOperand(),
-                 m_CombineOr(m_BitCast(m_Value(expected)), m_Value(expected)));
-           const auto* turn = dyn_cast<PHINode>(expected);
-           const auto seen = m_ExtractValue<0>(m_Specific(tried));
-           return turn && turn->getParent() == loop.getHeader() &&
-                  match(turn->getIncomingValueForBlock(latch), m_CombineOr(seen, m_BitCast(seen)));
-         });
-}
-
-/// Whether an item can come back to the block before the rest of its group has had a turn.
-bool repeats_alone(const BasicBlock& block) {
-  return any_of(successors(&block), [&](const BasicBlock* next) {
-    return reachable_blocks(*next, has_meeting).contains(&block);
-  });
-}
-
-/// An atomic or volatile read in a loop, through which the item may wait for another one.
-Instruction* find_spin(const kernel& k, const block_set& hot) {
-  Function& item = *k.item;
-  const DominatorTree tree(item);
-  const LoopInfo loops(tree);
-  // Vector lanes that update one place would each fail once for every lane before them.
-  const auto always_ends = [&](const BasicBlock* block) {
-    const Loop* loop = loops.getLoopFor(block);
-    return (k.request.gpu || k.request.facts.grouped) && loop && is_update_loop(*loop, tree);
-  };
-  for (auto component = scc_begin(&item); !component.isAtEnd(); ++component) {
-    if (!component.hasCycle()) continue;
-    for (BasicBlock* block : *component)
-      for (Instruction& read : *block) {
-        if (!hot.contains(block) || !(read.isAtomic() || read.isVolatile()) || read.use_empty()) continue;
-
-        if (k.request.facts.grouped && (needs_host(read) || !repeats_alone(*block))) continue;
-        if (any_of(dependents({&read}), [&](const Value* user) {
-              const auto* branch = cast<Instruction>(user);
-              return branch->isTerminator() && is_contained(*component, branch->getParent()) &&
-                     !always_ends(branch->getParent()) &&
-                     all_of(successors(branch), [&](const BasicBlock* next) { return !is_dead_end(*next); });
-            }))
-          return &read;
-      }
-  }
-  return nullptr;
-}
-
 /// Host code does not suspend, but still counts the items that would have.
 void count_exits(Function& item, ArrayRef<suspend_point> points) {
   IRBuilder<> build(&item.front(), item.front().begin());
@@ -213,11 +153,12 @@ void note_checks(kernel& k, const Function& version) {
 
 void split_at_exits(kernel& k) {
   Function& item = *k.item;
-  // Only frames can hold a group's items while they wait, so on the CPU each starts in compiled code.
-  const bool starts_compiled = k.request.facts.grouped && !k.request.gpu;
+  // Only frames can hold a group's items while they wait, so on the CPU each starts in compiled code. On a
+  // GPU,
+  // a group that is bound to fail must do so there, where its limits hold.
+  const bool starts_compiled = k.request.facts.grouped && (!k.request.gpu || only_reports(item.front()));
   if (starts_compiled) {
-    while (Instruction* spin = find_spin(k, block_set(from_range, make_pointer_range(item))))
-      mark_as_exit(*spin, "a loop that may wait for another item");
+    take_turns_in_spins(k);
     item.front().splitBasicBlock(find_if(
         item.front(), [](const Instruction& first) { return !isa<AllocaInst>(first) || needs_host(first); }));
   }

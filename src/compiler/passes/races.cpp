@@ -29,9 +29,10 @@ public:
   race_finder(Function& item, bool grouped, ArrayRef<parameter> indices)
       : item_(item), completing_(blocks_that_may_reach(item, returns)) {
     SmallVector<const Value*> sources{argument(item, parameter::out)};
-    if (grouped) sources.push_back(argument(item, parameter::in));
     for (const parameter index : indices) sources.push_back(argument(item, index));
     differing_ = dependents(sources);
+    if (grouped)
+      sources.push_back(argument(item, parameter::in)); // a lone group may well agree on what is there
     for (const Instruction& instruction : instructions(item)) {
       const bool synchronizes = instruction.isAtomic() || instruction.isVolatile() ||
                                 is_meeting(instruction) ||

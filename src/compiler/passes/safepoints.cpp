@@ -226,7 +226,7 @@ void insert_safepoints(kernel& k) {
 void leave_if_stopped(Instruction& before) {
   if (auto* point = dyn_cast<CallBase>(&before);
       point && is_unwind_point(*point) && !terminates_on_throw(*point))
-    poll_and_unwind(*point);
+    return poll_and_unwind(*point);
   IRBuilder<>(when_stopping(&before))
       .CreateCall(poll_function(*before.getModule(), "ferry_poll_and_end"))
       ->setDoesNotThrow();

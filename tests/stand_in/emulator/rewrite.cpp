@@ -170,6 +170,8 @@ private:
       return builder_.CreateTrunc(call_hook(hook::ballot, builder_.getInt64Ty(), {with_site().front(), vote}),
                                   type);
     }
+    if (name == "llvm.nvvm.bar.warp.sync" || name == "llvm.amdgcn.wave.barrier")
+      return call_hook(hook::ballot, builder_.getInt64Ty(), {with_site().front(), builder_.getInt32(0)});
     if (name == "llvm.amdgcn.readlane.i32")
       return call_hook(
           hook::permute, type,
