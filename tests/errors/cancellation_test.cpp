@@ -170,7 +170,7 @@ TEST(cancellation, an_item_unwinds_from_a_loop_that_calls_nothing) {
 }
 
 TEST(cancellation, a_handler_may_finish_releasing) {
-  has_exits_on_gpus();
+  const ferry::scoped_options on_cpu({.device = ferry::find_device("cpu")});
   std::atomic<int> held = 0;
   const auto launch = [&] {
     ferry::for_each(items, [&](index_t i) {

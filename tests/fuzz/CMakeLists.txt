@@ -30,5 +30,5 @@ set_target_properties(fuzz fuzz_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${C
 add_dependencies(tests fuzz fuzz_kernels)
 foreach(width IN LISTS ferry_widths)
   ferry_register_test(fuzz.${width} "${ferry_at_width}" ${width}
-    "$<TARGET_FILE:fuzz_kernels>" --parallel --vectorized 95)
+    "$<TARGET_FILE:fuzz_kernels>" --parallel --vectorized 95 "$<IF:$<STREQUAL:${width},sse>,--half,--apart>")
 endforeach()

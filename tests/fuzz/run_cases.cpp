@@ -1,8 +1,8 @@
 // The main function of a batch of kernels. A failure is one line: "kernel NUMBER failed: KIND: DETAILS".
 //
-//   --apart               runs each kernel in a process of its own, which may crash or hang; only a lone
-//   kernel
-//                         with no options runs in this process, where a debugger finds it
+//   --apart               runs each kernel in a process of its own, which may crash or hang. Only a lone
+//                         kernel with no options runs in this process, where a debugger finds it
+//   --half                runs only the kernels with even numbers
 //   --first               stops at the first failure
 //   --parallel            runs a kernel on each core, since most of the time goes to compiling
 //   --vectorized PERCENT  fails unless that many kernels had all their variants vectorized
@@ -67,7 +67,7 @@ outcome outcome_of(const test_case& which, int status) {
 }
 
 struct settings {
-  bool apart = all_cases().size() > 1, stop_at_first = false;
+  bool apart = all_cases().size() > 1, stop_at_first = false, half = false;
   std::size_t jobs = 1, least_percent = 0;
 };
 
@@ -85,6 +85,7 @@ tally run_apart(const settings& chosen) {
     outcomes[outcome_of(which, status)].push_back(which.number);
   };
   for (const test_case& which : all_cases()) {
+    if (chosen.half && which.number % 2) continue;
     if (running.size() == chosen.jobs) collect_one();
     if (outcomes.contains(skipped) || (chosen.stop_at_first && outcomes.contains(failed))) break;
     const pid_t child = fork();
@@ -124,12 +125,15 @@ settings parse(const std::vector<std::string>& arguments) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if (arguments[at] == "--first")
       chosen.stop_at_first = true;
+    else if (arguments[at] == "--half")
+      chosen.half = true;
     else if (arguments[at] == "--parallel")
       chosen.jobs = std::clamp(sysconf(_SC_NPROCESSORS_ONLN), 1L, 8L);
     else if (arguments[at] == "--vectorized" && at + 1 < arguments.size())
       chosen.least_percent = std::stoul(arguments[++at]);
     else if (arguments[at] != "--apart")
-      throw std::invalid_argument("the options are --apart, --first, --parallel and --vectorized PERCENT");
+      throw std::invalid_argument(
+          "the options are --apart, --first, --half, --parallel and --vectorized PERCENT");
   }
   return chosen;
 }

@@ -179,8 +179,7 @@ TEST(group_errors, items_do_not_wait_for_ever_for_one_that_failed) {
     ferry::for_each_group(1, 8, [&](item1 it) {
       const std::vector<std::shared_ptr<int>> copies(2, held);
       if (it.local[0] == 3) std::atomic_ref(flag[0]).store(data[3] + 1);
-      while (std::atomic_ref(flag[0]) == 0) {
-      }
+      while (std::atomic_ref(flag[0]) == 0) std::shared_ptr<int>(held).reset();
     });
   };
   expect_error<ferry::bounds_error>(launch, {"in work item 3"});

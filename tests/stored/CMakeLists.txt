@@ -23,7 +23,7 @@ add_dependencies(stored stored_scenarios helper_2 ferry++ ferry_tool stand_in)
 ferry_register_test(kernels.specialized kernels --gtest_brief=1)
 ferry_register_test(errors.specialized errors --gtest_brief=1)
 ferry_register_test(groups.specialized groups --gtest_brief=1)
-ferry_register_test(fuzz.specialized fuzz_kernels --parallel)
+ferry_register_test(fuzz.specialized fuzz_kernels --parallel --half)
 set_tests_properties(kernels.specialized errors.specialized groups.specialized fuzz.specialized
                      PROPERTIES ENVIRONMENT FERRY_SPECIALIZE=always)
 

@@ -126,8 +126,10 @@ void executor::unwind_waiting(index_t slots) {
   const index_t past_every_limit = launch_.count;
   for (index_t slot = 0; slot < slots; ++slot) {
     host_item item{launch_, stage_, past_every_limit};
-    if (const std::int32_t number = resume_number(slot); waiting_point(number) != 0)
-      run_as(item, [&] { variant_.host_code.after(number)(worker.frames, slot); });
+    // An item in a spin loop may pass each of its turns before it can unwind.
+    for (std::size_t left = compiled_.groups.points.size();
+         left > 0 && waiting_point(resume_number(slot)) != 0; --left)
+      if (!run_as(item, [&] { variant_.host_code.after(resume_number(slot))(worker.frames, slot); })) break;
     resume_number(slot) = 0;
   }
 }

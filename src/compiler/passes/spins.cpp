@@ -55,7 +55,7 @@ bool draws_ticket(const Instruction& read, ArrayRef<BasicBlock*> cycle) {
   const auto adds = [](const Instruction& instruction) {
     const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
     return update && is_contained({AtomicRMWInst::Add, AtomicRMWInst::FAdd}, update->getOperation()) &&
-           !match(update->getValOperand(), m_NonPositive());
+           !match(update->getValOperand(), m_CombineOr(m_NonPositive(), m_AnyZeroFP()));
   };
   return adds(read) && all_of(cycle, [&](const BasicBlock* block) {
            return all_of(*block, [&](const Instruction& other) {
