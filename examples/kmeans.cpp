@@ -73,7 +73,7 @@ void move_centres(const matrix& points, const matrix& centres, const ferry::arra
   constexpr index_t items = 256, run = 16 * items;
   const index_t k = centres.extent(0), dimension = centres.extent(1), count = label.size();
   const ferry::array<std::int64_t, 2> total(k, dimension + 1); // the last column counts the points
-  ferry::for_each_group({dimension + 1, (count + run - 1) / run}, {1, items}, [=](ferry::item<2> it) {
+  ferry::for_each_group({dimension + 1, ferry::ceil_div(count, run)}, {1, items}, [=](ferry::item<2> it) {
     auto partial = ferry::shared<std::int64_t>(it, k);
     const index_t d = it.group[0], start = it.group[1] * run;
     for (index_t i = start + it.local[1]; i < std::min(start + run, count); i += items)

@@ -13,11 +13,10 @@ using matrix = ferry::array<float, 2>;
 
 constexpr int tile = 16;
 
-index_t tiles(index_t extent) { return (extent + tile - 1) / tile; }
-
 void multiply(const matrix& a, const matrix& b, const matrix& c) {
   const index_t rows = c.extent(0), columns = c.extent(1), depth = a.extent(1);
-  ferry::for_each_group({tiles(rows), tiles(columns)}, {tile, tile}, [=](ferry::item<2> it) {
+  const ferry::shape<2> groups(ferry::ceil_div(rows, tile), ferry::ceil_div(columns, tile));
+  ferry::for_each_group(groups, {tile, tile}, [=](ferry::item<2> it) {
     auto left = ferry::shared<float>(it, {tile, tile}), right = ferry::shared<float>(it, {tile, tile});
     const auto [y, x] = it.local;
     const auto [row, column] = it.global;

@@ -31,7 +31,7 @@ float pressure(const field& u, index_t z, index_t y, index_t x) {
 /// Turns the step before `now` into the one after it.
 void step(const field& now, const field& other) {
   const index_t n = now.extent(0);
-  const ferry::shape<2> groups((n + tile_height - 1) / tile_height, (n + tile_width - 1) / tile_width);
+  const ferry::shape<2> groups(ferry::ceil_div(n, tile_height), ferry::ceil_div(n, tile_width));
   ferry::for_each_group(groups, {tile_height, tile_width}, [=](ferry::item<2> it) {
     auto plane = ferry::shared<float>(it, {tile_height + 2 * radius, tile_width + 2 * radius});
     const auto [y, x] = it.global;

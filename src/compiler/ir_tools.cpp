@@ -103,6 +103,11 @@ Instruction* insert_rare_branch(Value* condition, Instruction* before, bool ends
                                    MDBuilder(before->getContext()).createUnlikelyBranchWeights());
 }
 
+bool is_in_cycle(const BasicBlock& block, function_ref<bool(const BasicBlock&)> blocked) {
+  return any_of(successors(&block),
+                [&](const BasicBlock* next) { return reachable_blocks(*next, blocked).contains(&block); });
+}
+
 block_set reachable_blocks(const BasicBlock& start, function_ref<bool(const BasicBlock&)> blocked) {
   block_set found;
   for (SmallVector<const BasicBlock*> pending{&start}; !pending.empty();) {

@@ -71,7 +71,14 @@ void inline_call(CallBase& call);
 Instruction* insert_rare_branch(Value* condition, Instruction* before, bool ends_item);
 
 /// The blocks that can be reached from `start` without entering one for which `blocked` holds.
-block_set reachable_blocks(const BasicBlock& start, function_ref<bool(const BasicBlock&)> blocked);
+block_set reachable_blocks(
+    const BasicBlock& start,
+    function_ref<bool(const BasicBlock&)> blocked = [](const BasicBlock&) { return false; });
+
+/// Whether the block can run again without entering one for which `blocked` holds.
+bool is_in_cycle(
+    const BasicBlock& block,
+    function_ref<bool(const BasicBlock&)> blocked = [](const BasicBlock&) { return false; });
 
 /// The blocks for which `seed` holds, and those whose every path leads to one.
 block_set blocks_bound_for(const Function& function, function_ref<bool(const BasicBlock&)> seed);

@@ -84,12 +84,6 @@ void lower_meeting(kernel& k, CallBase& call, kind is) {
   call.eraseFromParent();
 }
 
-bool is_in_cycle(const BasicBlock& block) {
-  return any_of(successors(&block), [&](const BasicBlock* next) {
-    return reachable_blocks(*next, [](const BasicBlock&) { return false; }).contains(&block);
-  });
-}
-
 void lower_question(kernel& k, CallBase& call) {
   IRBuilder<> build(&call);
   Value* answer = nullptr;

@@ -111,7 +111,7 @@ Value* compute_for_group(IRBuilderBase& build, Value& value, unsigned depth = 0)
 
 bool decides_the_end(const BranchInst& branch) {
   const auto ends_from = [&](unsigned side) {
-    block_set ends = reachable_blocks(*branch.getSuccessor(side), [](const BasicBlock&) { return false; });
+    block_set ends = reachable_blocks(*branch.getSuccessor(side));
     ends.remove_if([](const BasicBlock* block) { return !returns(*block); });
     return ends;
   };

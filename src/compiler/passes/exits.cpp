@@ -154,8 +154,7 @@ void note_checks(kernel& k, const Function& version) {
 void split_at_exits(kernel& k) {
   Function& item = *k.item;
   // Only frames can hold a group's items while they wait, so on the CPU each starts in compiled code. On a
-  // GPU,
-  // a group that is bound to fail must do so there, where its limits hold.
+  // GPU, a group that is bound to fail must do so there, where its limits hold.
   const bool starts_compiled = k.request.facts.grouped && (!k.request.gpu || only_reports(item.front()));
   if (starts_compiled) {
     take_turns_in_spins(k);

@@ -70,13 +70,6 @@ bool walks(const Value& address, const Loop* loop) {
                      .contains(&address);
 }
 
-/// Whether an item can come back to the block before the rest of its group has had a turn.
-bool repeats_alone(const BasicBlock& block) {
-  return any_of(successors(&block), [&](const BasicBlock* next) {
-    return reachable_blocks(*next, has_meeting).contains(&block);
-  });
-}
-
 } // namespace
 
 Instruction* find_spin(kernel& k, const block_set& hot) {
@@ -104,7 +97,7 @@ Instruction* find_spin(kernel& k, const block_set& hot) {
       for (Instruction& read : *block) {
         if (!hot.contains(block) || !(read.isAtomic() || read.isVolatile()) || read.use_empty()) continue;
         if (is_costly && draws_ticket(read, *component)) continue;
-        if (k.request.facts.grouped && (needs_host(read) || !repeats_alone(*block))) continue;
+        if (k.request.facts.grouped && (needs_host(read) || !is_in_cycle(*block, has_meeting))) continue;
         if (any_of(dependents({&read}), [&](const Value* user) {
               const auto* branch = cast<Instruction>(user);
               return branch->isTerminator() && is_contained(*component, branch->getParent()) &&
@@ -129,8 +122,7 @@ void take_turns_in_spins(kernel& k) {
   // An item cannot pause while an exception is on its way, and one that walks over memory has no need to.
   block_set handling;
   for (const BasicBlock& block : *k.item)
-    if (block.isEHPad() && !handling.contains(&block))
-      handling.insert_range(reachable_blocks(block, [](const BasicBlock&) { return false; }));
+    if (block.isEHPad() && !handling.contains(&block)) handling.insert_range(reachable_blocks(block));
   const DominatorTree tree(*k.item);
   const LoopInfo loops(tree);
   for (Instruction* read : reads) {
